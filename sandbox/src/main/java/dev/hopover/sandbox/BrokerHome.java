@@ -1,0 +1,33 @@
+package dev.hopover.sandbox;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+
+/** One broker's folder, which is also its working and home directory. */
+record BrokerHome(Path path) {
+  /** The rest of the environment may hold settings meant for another broker, or for this JVM. */
+  private static final Set<String> INHERITED =
+      Set.of("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "TMPDIR", "TZ");
+
+  static BrokerHome create(Path brokers, String name) throws IOException {
+    return new BrokerHome(Files.createDirectories(brokers.resolve(name)));
+  }
+
+  Path file(String name) {
+    return path.resolve(name);
+  }
+
+  Path write(String name, String content) throws IOException {
+    return Files.writeString(file(name), content);
+  }
+
+  ProcessBuilder command(List<String> line) {
+    ProcessBuilder command = new ProcessBuilder(line).directory(path.toFile());
+    command.environment().keySet().retainAll(INHERITED);
+    command.environment().put("HOME", path.toString());
+    return command;
+  }
+}

@@ -1,0 +1,103 @@
+package dev.hopover.sandbox;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * A block of consecutive loopback ports. The brokers take seconds to bind theirs, so the block's
+ * first port is held until {@link #close} to keep other sandboxes off the rest.
+ */
+final class Ports implements Closeable {
+  static final String HOST = "127.0.0.1";
+
+  enum Use {
+    AMQP,
+    MANAGEMENT,
+    EPMD,
+    DISTRIBUTION,
+    PULSAR,
+    ADMIN,
+    BOOKIE
+  }
+
+  // Below the range that operating systems hand to outgoing connections.
+  private static final int LOWEST = 20_000;
+  private static final int BLOCK_SIZE = 10;
+  private static final int BLOCKS = 1_000;
+
+  private final ServerSocket first;
+
+  private Ports(ServerSocket first) {
+    this.first = first;
+  }
+
+  /** {@link #HOST}, even in a JVM that prefers IPv6. */
+  static InetAddress host() throws IOException {
+    return InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
+  }
+
+  /** Reserves the block that these brokers had before, or else any free one. */
+  static Ports reserve(Path brokers) throws IOException {
+    Path memo = brokers.resolve("first-port");
+    String previous = Files.exists(memo) ? Files.readString(memo).strip() : "";
+    if (previous.matches("2\\d{4}")) {
+      // Stored ledgers name their bookie by its port, so no other block will do.
+      int port = Integer.parseInt(previous);
+      return tryReserve(port)
+          .orElseThrow(
+              () ->
+                  new SandboxException(
+                      "The sandbox's data needs ports %d to %d and one is in use: free it, or delete %s"
+                          .formatted(port, port + Use.values().length, brokers)));
+    }
+    int offset = ThreadLocalRandom.current().nextInt(BLOCKS);
+    for (int i = 0; i < BLOCKS; i++) {
+      int port = LOWEST + (offset + i) % BLOCKS * BLOCK_SIZE;
+      Optional<Ports> ports = tryReserve(port);
+      if (ports.isPresent()) {
+        Files.writeString(memo, port + "\n");
+        return ports.get();
+      }
+    }
+    throw new SandboxException("No free ports on " + HOST + ": check that loopback is up");
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The order of the uses is the layout of the block.
+  int of(Use use) {
+    return first.getLocalPort() + 1 + use.ordinal();
+  }
+
+  String address(Use use) {
+    return HOST + ":" + of(use);
+  }
+
+  @Override
+  public void close() throws IOException {
+    first.close();
+  }
+
+  private static Optional<Ports> tryReserve(int port) throws IOException {
+    ServerSocket first = new ServerSocket();
+    try {
+      first.bind(new InetSocketAddress(host(), port));
+      Ports ports = new Ports(first);
+      for (Use use : Use.values()) {
+        try (ServerSocket trial = new ServerSocket()) {
+          trial.bind(new InetSocketAddress(host(), ports.of(use)));
+        }
+      }
+      return Optional.of(ports);
+    } catch (BindException taken) {
+      first.close();
+      return Optional.empty();
+    }
+  }
+}
