@@ -1,0 +1,86 @@
+package dev.hopover;
+
+import java.util.zip.CRC32C;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The header that identifies a copy. Its text form is specified in docs/formats.md.
+ *
+ * @param dueAt when handling may start, in microseconds since the epoch
+ * @param checksum CRC-32C of the payload; it never enters evidence
+ */
+public record Stamp(
+    StreamId stream,
+    long sequence,
+    long dueAt,
+    Role role,
+    int publishAttempt,
+    int deliveryAttempt,
+    int checksum) {
+
+  /** The name of the AMQP header and of the Pulsar property. */
+  public static final String HEADER = "hopover";
+
+  private static final String VERSION = "1";
+  private static final int FIELDS = 10;
+
+  public static int checksumOf(byte[] payload) {
+    CRC32C crc = new CRC32C();
+    crc.update(payload);
+    return (int) crc.getValue();
+  }
+
+  /** Reads a header's value; null if it is absent or no stamp of a known version. */
+  public static @Nullable Stamp parse(@Nullable Object header) {
+    String[] field = String.valueOf(header).split(";", FIELDS);
+    if (field.length != FIELDS
+        || !field[0].equals(VERSION)
+        || !(field[4].equals("L") || field[4].equals("S"))) {
+      return null;
+    }
+    try {
+      return new Stamp(
+          new StreamId(Long.parseUnsignedLong(field[1], 16), field[8], field[9]),
+          Long.parseUnsignedLong(field[2]),
+          Long.parseLong(field[3]),
+          field[4].equals("L") ? Role.LIVE : Role.SHADOW,
+          Integer.parseInt(field[5]),
+          Integer.parseInt(field[6]),
+          Integer.parseUnsignedInt(field[7], 16));
+    } catch (NumberFormatException e) {
+      return null;
+    }
+  }
+
+  public String encode() {
+    return VERSION
+        + ';'
+        + Long.toHexString(stream.publisher())
+        + ';'
+        + sequence
+        + ';'
+        + dueAt
+        + ';'
+        + (role == Role.LIVE ? 'L' : 'S')
+        + ';'
+        + publishAttempt
+        + ';'
+        + deliveryAttempt
+        + ';'
+        + Integer.toHexString(checksum)
+        + ';'
+        + stream.route()
+        + ';'
+        + stream.customer();
+  }
+
+  /** The id that both copies of a message share. */
+  public String messageId() {
+    return stream.messageId(sequence);
+  }
+
+  @Override
+  public String toString() {
+    return messageId() + " (" + Words.of(role) + ")";
+  }
+}

@@ -1,0 +1,65 @@
+package dev.hopover;
+
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+
+/** Hopover's threads are named daemons: they never keep an application from exiting. */
+public final class Threads {
+  private Threads() {}
+
+  public static ThreadFactory named(String name) {
+    return task -> {
+      Thread thread = new Thread(task, "hopover-" + name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+
+  public static Thread start(String name, Runnable task) {
+    Thread thread = named(name).newThread(task);
+    thread.start();
+    return thread;
+  }
+
+  /** Repeats the task, with a pause before each time, until the returned handle is closed. */
+  public static Repeating repeat(String name, Duration pause, Runnable task) {
+    CountDownLatch stopped = new CountDownLatch(1);
+    Thread thread =
+        start(
+            name,
+            () -> {
+              try {
+                while (!stopped.await(pause.toNanos(), TimeUnit.NANOSECONDS)) {
+                  task.run();
+                }
+              } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+              }
+            });
+    return () -> {
+      stopped.countDown();
+      join(thread, Duration.ofSeconds(5));
+    };
+  }
+
+  /** Waits for the thread to end, also when the caller was interrupted: closing has to finish. */
+  public static void join(Thread thread, Duration limit) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      thread.join(Math.max(1, limit.toMillis()));
+    } catch (InterruptedException e) {
+      interrupted = true;
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** A repeating task. Closing lets a round that has begun finish. */
+  public interface Repeating extends AutoCloseable {
+    @Override
+    void close();
+  }
+}

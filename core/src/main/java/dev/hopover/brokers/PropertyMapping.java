@@ -1,0 +1,198 @@
+package dev.hopover.brokers;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.LongString;
+import com.rabbitmq.client.impl.ValueReader;
+import com.rabbitmq.client.impl.ValueWriter;
+import dev.hopover.BadInputException;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Base64;
+import java.util.Date;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * AMQP properties and headers as Pulsar properties, and back. Every value travels as text: a header
+ * under its own name, a property under {@code amqp-} and its name. Headers that text cannot give
+ * back exactly travel once more, as an AMQP table in {@code amqp-typed-headers}.
+ */
+public final class PropertyMapping {
+  public static final String ROUTING_KEY = "amqp-routing-key";
+
+  private static final String PREFIX = "amqp-";
+  private static final String TYPED_HEADERS = "amqp-typed-headers";
+  private static final List<Field> FIELDS =
+      List.of(
+          new Field(
+              "amqp-content-type",
+              AMQP.BasicProperties::getContentType,
+              AMQP.BasicProperties.Builder::contentType),
+          new Field(
+              "amqp-content-encoding",
+              AMQP.BasicProperties::getContentEncoding,
+              AMQP.BasicProperties.Builder::contentEncoding),
+          new Field(
+              "amqp-priority",
+              AMQP.BasicProperties::getPriority,
+              (to, text) -> to.priority(Integer.valueOf(text))),
+          new Field(
+              "amqp-correlation-id",
+              AMQP.BasicProperties::getCorrelationId,
+              AMQP.BasicProperties.Builder::correlationId),
+          new Field(
+              "amqp-reply-to",
+              AMQP.BasicProperties::getReplyTo,
+              AMQP.BasicProperties.Builder::replyTo),
+          new Field(
+              "amqp-expiration",
+              AMQP.BasicProperties::getExpiration,
+              AMQP.BasicProperties.Builder::expiration),
+          new Field(
+              "amqp-message-id",
+              AMQP.BasicProperties::getMessageId,
+              AMQP.BasicProperties.Builder::messageId),
+          new Field(
+              "amqp-timestamp",
+              AMQP.BasicProperties::getTimestamp,
+              (to, text) -> to.timestamp(Date.from(Instant.parse(text)))),
+          new Field("amqp-type", AMQP.BasicProperties::getType, AMQP.BasicProperties.Builder::type),
+          new Field(
+              "amqp-user-id",
+              AMQP.BasicProperties::getUserId,
+              AMQP.BasicProperties.Builder::userId),
+          new Field(
+              "amqp-app-id", AMQP.BasicProperties::getAppId, AMQP.BasicProperties.Builder::appId));
+
+  private PropertyMapping() {}
+
+  public static Map<String, String> toPulsar(AMQP.BasicProperties amqp) {
+    Map<String, String> pulsar = new HashMap<>();
+    for (Field field : FIELDS) {
+      Object value = field.getter().apply(amqp);
+      if (value != null) {
+        pulsar.put(field.name(), text(value));
+      }
+    }
+    Map<String, Object> typed = new HashMap<>();
+    requireNonNullElse(amqp.getHeaders(), Map.<String, Object>of())
+        .forEach(
+            (name, value) -> {
+              if (!name.startsWith(PREFIX)) {
+                pulsar.put(name, text(value));
+              }
+              if (name.startsWith(PREFIX) || !isText(value)) {
+                typed.put(name, value);
+              }
+            });
+    if (!typed.isEmpty()) {
+      pulsar.put(TYPED_HEADERS, Base64.getEncoder().encodeToString(encode(typed)));
+    }
+    return pulsar;
+  }
+
+  /** Text headers come back as String. A value that does not parse stays a text header. */
+  public static AMQP.BasicProperties toAmqp(Map<String, String> pulsar) {
+    Map<String, Object> headers = new HashMap<>(pulsar);
+    headers.remove(ROUTING_KEY);
+    AMQP.BasicProperties.Builder amqp = new AMQP.BasicProperties.Builder().deliveryMode(2);
+    for (Field field : FIELDS) {
+      restore(pulsar, headers, field.name(), text -> field.setter().accept(amqp, text));
+    }
+    restore(
+        pulsar,
+        headers,
+        TYPED_HEADERS,
+        text -> headers.putAll(decode(Base64.getDecoder().decode(text))));
+    return amqp.headers(headers).build();
+  }
+
+  /** The headers as a RabbitMQ consumer would see them: a deep copy, of types that AMQP has. */
+  public static Map<String, Object> copyOf(Map<String, Object> headers) {
+    try {
+      return decode(encode(headers));
+    } catch (IllegalArgumentException e) {
+      throw new BadInputException(
+          "a header cannot be sent over AMQP (%s); use text, numbers, dates, bytes, lists or maps",
+          e.getMessage());
+    }
+  }
+
+  private static void restore(
+      Map<String, String> pulsar,
+      Map<String, Object> headers,
+      String name,
+      Consumer<String> setter) {
+    String text = pulsar.get(name);
+    if (text != null) {
+      try {
+        headers.remove(name);
+        setter.accept(text);
+      } catch (RuntimeException unparsable) {
+        headers.put(name, text);
+      }
+    }
+  }
+
+  private static boolean isText(@Nullable Object value) {
+    return value instanceof String
+        || (value instanceof LongString text
+            && Arrays.equals(text.getBytes(), text.toString().getBytes(UTF_8)));
+  }
+
+  private static String text(@Nullable Object value) {
+    if (value instanceof Date date) {
+      return date.toInstant().toString();
+    }
+    if (value instanceof byte[] bytes) {
+      return Base64.getEncoder().encodeToString(bytes);
+    }
+    if (value instanceof List<?> list) {
+      return list.stream().map(PropertyMapping::text).toList().toString();
+    }
+    if (value instanceof Map<?, ?> table) {
+      Map<String, String> texts = new TreeMap<>();
+      table.forEach((key, item) -> texts.put(String.valueOf(key), text(item)));
+      return texts.toString();
+    }
+    return value == null ? "" : value.toString();
+  }
+
+  private static byte[] encode(Map<String, Object> table) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try {
+      new ValueWriter(new DataOutputStream(bytes)).writeTable(table);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private static Map<String, Object> decode(byte[] table) {
+    try {
+      return new ValueReader(new DataInputStream(new ByteArrayInputStream(table))).readTable();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private record Field(
+      String name,
+      Function<AMQP.BasicProperties, @Nullable Object> getter,
+      BiConsumer<AMQP.BasicProperties.Builder, String> setter) {}
+}

@@ -1,0 +1,42 @@
+package dev.hopover.config;
+
+import dev.hopover.BadInputException;
+import java.net.URI;
+import java.net.URISyntaxException;
+
+/** Parses addresses without ever echoing them, since they may hold a password. */
+public final class Addresses {
+  private Addresses() {}
+
+  public static String withoutCredentials(URI address) {
+    return address.getScheme() + "://" + address.getRawAuthority().replaceFirst(".*@", "");
+  }
+
+  static URI amqp(String text) {
+    return parse(
+        text,
+        "amqps?://([^:@/?#]*(:[^:@/?#]*)?@)?[\\w.:\\[\\]-]+(/[^/?#@]*)?(\\?[^@]*)?",
+        "amqp://user:password@host:5672/vhost");
+  }
+
+  static URI http(String text) {
+    return parse(text, "https?://([^@/?#]*@)?[\\w.:\\[\\]-]+(/[^@]*)?", "http://host:port");
+  }
+
+  private static URI parse(String text, String form, String example) {
+    BadInputException malformed =
+        new BadInputException(
+            "the address is not of the form %s; percent-encode special characters in a password or vhost",
+            example);
+    try {
+      URI address = new URI(text);
+      // Given a host that URI cannot parse, such as one with _, amqp-client uses localhost instead.
+      if (!text.matches(form) || address.getHost() == null) {
+        throw malformed;
+      }
+      return address;
+    } catch (URISyntaxException e) {
+      throw malformed;
+    }
+  }
+}

@@ -1,0 +1,19 @@
+package dev.hopover.config;
+
+import dev.hopover.BadInputException;
+import java.net.URI;
+import org.jspecify.annotations.Nullable;
+
+/** How to reach Pulsar. Only the operator's commands need the admin address. */
+public record PulsarSettings(String service, @Nullable URI admin) {
+
+  public PulsarSettings {
+    if (!service.matches("pulsar(\\+ssl)?://[^\\s@/]+/?")) {
+      throw new BadInputException("Pulsar's service address is not of the form pulsar://host:6650");
+    }
+  }
+
+  public static PulsarSettings of(String service, String admin) {
+    return new PulsarSettings(service, Addresses.http(admin));
+  }
+}

@@ -1,0 +1,27 @@
+package dev.hopover.config;
+
+import dev.hopover.names.Template;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a route's live copies enter RabbitMQ.
+ *
+ * @param exchange null for the default exchange, which addresses the subscriber's queue by name
+ * @param routingKey for messages that bring none
+ * @param declare whether Hopover creates live queues and exchanges that are missing
+ */
+public record RabbitRoute(
+    @Nullable Template exchange, @Nullable Template routingKey, Delays delays, boolean declare) {
+
+  /** How RabbitMQ holds a live copy back until it is due. */
+  public sealed interface Delays {
+    /** Hopover's own chain of TTL queues, in which no message waits behind a later one. */
+    record Ladder() implements Delays {}
+
+    /** The application's queue that dead-letters to the destination; each message has its TTL. */
+    record DelayQueue(Template name) implements Delays {}
+
+    /** The x-delay header, for an exchange of the delayed-message plugin. */
+    record Header() implements Delays {}
+  }
+}

@@ -1,0 +1,223 @@
+package dev.hopover.config;
+
+import dev.hopover.BadInputException;
+import dev.hopover.HopoverException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.commons.text.similarity.LevenshteinDistance;
+import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.MarkedYAMLException;
+import org.yaml.snakeyaml.error.YAMLException;
+import org.yaml.snakeyaml.nodes.MappingNode;
+import org.yaml.snakeyaml.nodes.Node;
+import org.yaml.snakeyaml.nodes.NodeTuple;
+import org.yaml.snakeyaml.nodes.ScalarNode;
+import org.yaml.snakeyaml.nodes.SequenceNode;
+import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/**
+ * A place in a YAML or JSON file, which may be empty. Values stay text, so {@code 007} and {@code
+ * no} are what was typed, and every error names the file, the line and the key.
+ */
+public final class Setting {
+  private static final int MAX_CHARACTERS = 16 << 20;
+
+  private final String source;
+  private final String path;
+  private final int line;
+  private final @Nullable Node node;
+
+  private Setting(String source, String path, int line, @Nullable Node node) {
+    this.source = source;
+    this.path = path;
+    this.line = line;
+    this.node =
+        node instanceof ScalarNode scalar
+                && node.getTag().equals(Tag.NULL)
+                && scalar.getValue().isEmpty()
+            ? null
+            : node;
+  }
+
+  public static Setting read(Path file) {
+    try (InputStream in = Files.newInputStream(file)) {
+      return read(file.toString(), in);
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot read %s (%s); check the path", file, HopoverException.reason(e));
+    }
+  }
+
+  public static Setting read(String source, InputStream in) {
+    LoaderOptions options = new LoaderOptions();
+    options.setMergeOnCompose(true);
+    options.setCodePointLimit(MAX_CHARACTERS);
+    options.setMaxAliasesForCollections(10_000);
+    try {
+      return new Setting(source, "", 1, new Yaml(options).compose(new UnicodeReader(in)));
+    } catch (MarkedYAMLException e) {
+      // The exception's own message quotes the line, which may hold a password.
+      throw new BadInputException(
+          "%s:%d: not valid YAML: %s; indent with spaces, and quote values that hold { or }",
+          source, e.getProblemMark().getLine() + 1, e.getProblem());
+    } catch (YAMLException e) {
+      throw new BadInputException(
+          "%s is not readable as YAML in UTF-8: %s", source, HopoverException.reason(e));
+    }
+  }
+
+  public boolean isPresent() {
+    return node != null;
+  }
+
+  public boolean isMapping() {
+    return node instanceof MappingNode;
+  }
+
+  public boolean isList() {
+    return node instanceof SequenceNode;
+  }
+
+  /** Refuses any key but these, naming the nearest one. */
+  public Setting allowing(String... keys) {
+    entries()
+        .forEach(
+            (key, value) -> {
+              if (!List.of(keys).contains(key)) {
+                String typed =
+                    key.substring(0, Math.min(key.length(), 100)).toLowerCase(Locale.ROOT);
+                String nearest =
+                    Collections.min(
+                        List.of(keys),
+                        Comparator.comparing(
+                            valid -> LevenshteinDistance.getDefaultInstance().apply(typed, valid)));
+                throw value.error("unknown key; the nearest valid one is '" + nearest + "'");
+              }
+            });
+    return this;
+  }
+
+  public Setting get(String key) {
+    return entries().getOrDefault(key, child(key, line, null));
+  }
+
+  public Map<String, Setting> entries() {
+    Map<String, Setting> entries = new LinkedHashMap<>();
+    if (node instanceof MappingNode mapping) {
+      for (NodeTuple tuple : mapping.getValue()) {
+        int keyLine = tuple.getKeyNode().getStartMark().getLine() + 1;
+        String key = new Setting(source, path, keyLine, tuple.getKeyNode()).text();
+        Setting value = child(key, keyLine, tuple.getValueNode());
+        if (entries.put(key, value) != null) {
+          throw value.error("the key appears twice; keep one");
+        }
+      }
+    } else if (node != null) {
+      throw error("expected keys with values, as in 'key: value'");
+    }
+    return entries;
+  }
+
+  /** The items of a list; a single value is a list of one. */
+  public List<Setting> items() {
+    if (node instanceof SequenceNode sequence) {
+      return sequence.getValue().stream()
+          .map(item -> new Setting(source, path, item.getStartMark().getLine() + 1, item))
+          .toList();
+    }
+    return node == null ? List.of() : List.of(this);
+  }
+
+  public String text() {
+    if (node instanceof ScalarNode scalar) {
+      return scalar.getValue();
+    }
+    throw error(
+        node == null ? "a value is required" : "expected one value; quote it if it holds { or [");
+  }
+
+  public <T> T as(Function<String, T> reader) {
+    String text = text();
+    return checking(() -> reader.apply(text));
+  }
+
+  public <T> T or(T fallback, Function<String, T> reader) {
+    return isPresent() ? as(reader) : fallback;
+  }
+
+  public <T> Optional<T> optional(Function<String, T> reader) {
+    return isPresent() ? Optional.of(as(reader)) : Optional.empty();
+  }
+
+  /** Hands the value, if there is one, to a builder. */
+  public void ifPresent(Consumer<String> setter) {
+    if (isPresent()) {
+      as(
+          text -> {
+            setter.accept(text);
+            return text;
+          });
+    }
+  }
+
+  /** False unless set. */
+  public boolean flag() {
+    return or(
+        false,
+        text ->
+            switch (text.strip().toLowerCase(Locale.ROOT)) {
+              case "true", "yes", "on" -> true;
+              case "false", "no", "off" -> false;
+              default -> throw new BadInputException("'%s' is neither true nor false", text);
+            });
+  }
+
+  /** Lays any complaint of the step at this place. */
+  public <T> T checking(Supplier<T> step) {
+    try {
+      return step.get();
+    } catch (BadInputException e) {
+      throw error(String.valueOf(e.getMessage()));
+    }
+  }
+
+  public BadInputException error(String problem) {
+    return new BadInputException(
+        "%s:%d: %s%s", source, line, path.isEmpty() ? "" : path + ": ", problem);
+  }
+
+  /** Nested maps of text, for writing the same settings into another file. */
+  public Object toPlain() {
+    if (!isMapping()) {
+      return text();
+    }
+    Map<String, Object> plain = new LinkedHashMap<>();
+    entries()
+        .forEach(
+            (key, value) -> {
+              if (value.isPresent()) {
+                plain.put(key, value.toPlain());
+              }
+            });
+    return plain;
+  }
+
+  private Setting child(String key, int childLine, @Nullable Node value) {
+    return new Setting(source, path.isEmpty() ? key : path + '.' + key, childLine, value);
+  }
+}

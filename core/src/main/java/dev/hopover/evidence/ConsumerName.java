@@ -1,0 +1,27 @@
+package dev.hopover.evidence;
+
+import java.util.HexFormat;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * A consumer carries its journal's id in its broker-side name, so samples show whose is missing.
+ */
+public final class ConsumerName {
+  private static final Pattern FORM = Pattern.compile("hopover-([0-9a-f]{16})(-.*)?");
+
+  private ConsumerName() {}
+
+  public static String of(long journal) {
+    return "hopover-" + HexFormat.of().toHexDigits(journal);
+  }
+
+  /** Empty for a consumer that keeps no journal. */
+  public static OptionalLong journal(String name) {
+    Matcher form = FORM.matcher(name);
+    return form.matches()
+        ? OptionalLong.of(HexFormat.fromHexDigitsToLong(form.group(1)))
+        : OptionalLong.empty();
+  }
+}

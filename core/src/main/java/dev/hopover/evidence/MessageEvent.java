@@ -1,0 +1,67 @@
+package dev.hopover.evidence;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Stage;
+import dev.hopover.StreamId;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A step in one message's history. */
+public sealed interface MessageEvent extends Event {
+
+  StreamId stream();
+
+  long sequence();
+
+  /**
+   * The application published the message.
+   *
+   * @param keyHash a salted hash of the ordering key; 0 without one
+   * @param ttl microseconds that RabbitMQ may keep it; -1 without a limit
+   * @param applicationId empty without one
+   */
+  record Published(
+      long at,
+      StreamId stream,
+      long sequence,
+      long dueAt,
+      boolean delayed,
+      Stage stage,
+      List<String> subscribers,
+      long keyHash,
+      long ttl,
+      String applicationId)
+      implements MessageEvent {}
+
+  /**
+   * An attempt to hand one copy to a broker ended.
+   *
+   * @param cause a few fixed words, such as "unroutable"; empty when confirmed
+   * @param destinations where each subscriber's copy waits; empty where that is not known
+   */
+  record Attempted(
+      long at,
+      StreamId stream,
+      long sequence,
+      Broker broker,
+      int attempt,
+      Result result,
+      String cause,
+      List<String> destinations,
+      @Nullable Position position)
+      implements MessageEvent {}
+
+  /**
+   * A consumer began to handle a copy.
+   *
+   * @param intact whether the payload matched the stamp's checksum
+   */
+  record Received(
+      long at, StreamId stream, long sequence, Lane lane, int publishAttempt, boolean intact)
+      implements MessageEvent {}
+
+  /** A consumer finished with a copy, and was about to tell the broker. */
+  record Settled(long at, StreamId stream, long sequence, Lane lane, Settlement settlement)
+      implements MessageEvent {}
+}

@@ -1,0 +1,36 @@
+package dev.hopover.evidence;
+
+import dev.hopover.Lane;
+import java.util.List;
+
+/** Something a process did or saw that concerns no single message. */
+public sealed interface ProcessEvent extends Event {
+
+  /** The first record of each of a journal's files. */
+  record Opened(long at, long journal, int part, Origin origin) implements ProcessEvent {}
+
+  /** The process is about to consume the lane. */
+  record Attached(long at, Lane lane) implements ProcessEvent {}
+
+  record Detached(long at, Lane lane) implements ProcessEvent {}
+
+  /**
+   * What a broker said of a lane's destinations. One that is not listed is unknown, not empty.
+   *
+   * @param asOf the figures are from between this time and {@code at}
+   * @param waiting messages in RabbitMQ's delay queues; {@link #UNKNOWN} if they cannot be counted
+   */
+  record Sample(long at, long asOf, Lane lane, long waiting, List<Holding> holdings)
+      implements ProcessEvent {
+    public static final long UNKNOWN = -1;
+  }
+
+  /** Records between the two times are missing. */
+  record Gap(long at, long from) implements ProcessEvent {}
+
+  /** The journal is whole up to here. */
+  record Heartbeat(long at) implements ProcessEvent {}
+
+  /** The process closed its journal: nothing is missing after it. */
+  record Ended(long at) implements ProcessEvent {}
+}

@@ -1,0 +1,16 @@
+package dev.hopover.evidence;
+
+/** The first byte of a record. */
+enum RecordType {
+  OPENED,
+  HEARTBEAT,
+  GAP,
+  ENDED,
+  ATTACHED,
+  DETACHED,
+  SAMPLE,
+  PUBLISHED,
+  ATTEMPTED,
+  RECEIVED,
+  SETTLED
+}

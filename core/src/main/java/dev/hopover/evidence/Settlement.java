@@ -1,0 +1,9 @@
+package dev.hopover.evidence;
+
+/** What a consumer did with a copy. */
+public enum Settlement {
+  ACK,
+  NACK,
+  DEAD_LETTER,
+  MOVED
+}

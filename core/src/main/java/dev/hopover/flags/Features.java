@@ -1,0 +1,73 @@
+package dev.hopover.flags;
+
+import dev.hopover.BadInputException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeSet;
+import org.togglz.core.repository.FeatureState;
+import org.togglz.core.repository.StateRepository;
+import org.togglz.core.util.NamedFeature;
+
+/**
+ * Flags as Togglz features: one for each route, and an index of them. Togglz reads an absent
+ * feature as off, so only the index tells an empty or cut-off store from one where nobody has moved
+ * yet.
+ */
+final class Features {
+  /** No route can have this name, and it sorts last in a file, where a cut takes it first. */
+  private static final NamedFeature INDEX = new NamedFeature("~hopover");
+
+  private static final String FORMAT = "1";
+
+  private Features() {}
+
+  static Flags read(StateRepository repository) {
+    Map<String, RouteStages> routes = new HashMap<>();
+    for (String route : index(repository, "routes").split(",", -1)) {
+      if (!route.equals("-")) {
+        FeatureState state = repository.getFeatureState(new NamedFeature(route));
+        if (state == null) {
+          throw new BadInputException("the feature '%s' is missing", route);
+        }
+        routes.put(route, StageStrategy.read(state));
+      }
+    }
+    return new Flags(routes);
+  }
+
+  /** How many bytes of the history belong to this state of the store. */
+  static long historyLength(StateRepository repository) {
+    return Long.parseLong(index(repository, "history-length"));
+  }
+
+  static void write(Flags flags, long historyLength, StateRepository repository) {
+    flags
+        .routes()
+        .forEach(
+            (route, stages) ->
+                repository.setFeatureState(
+                    StageStrategy.write(stages, new FeatureState(new NamedFeature(route)))));
+    repository.setFeatureState(
+        new FeatureState(INDEX, true)
+            .setParameter("version", FORMAT)
+            .setParameter("history-length", Long.toString(historyLength))
+            .setParameter(
+                "routes",
+                flags.routes().isEmpty()
+                    ? "-"
+                    : String.join(",", new TreeSet<>(flags.routes().keySet()))));
+  }
+
+  private static String index(StateRepository repository, String parameter) {
+    FeatureState index = repository.getFeatureState(INDEX);
+    String version = index == null ? null : index.getParameter("version");
+    if (index == null || version == null || index.getParameter(parameter) == null) {
+      throw new BadInputException("it is empty, cut off or not a Hopover flag store");
+    }
+    if (!version.equals(FORMAT)) {
+      throw new BadInputException(
+          "it has format %s, and this Hopover reads format %s; upgrade Hopover", version, FORMAT);
+    }
+    return index.getParameter(parameter);
+  }
+}

@@ -1,0 +1,61 @@
+package dev.hopover.names;
+
+import dev.hopover.BadInputException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/**
+ * A name with variables, such as {@code email.{customer}}.
+ *
+ * @param literals the text around the variables, so one more than them
+ */
+public record Template(List<String> literals, List<String> variables) {
+  public static final String CUSTOMER = "customer";
+
+  private static final Pattern VARIABLE = Pattern.compile("\\{([A-Za-z][\\w-]*)}");
+
+  public static Template parse(String text) {
+    List<String> literals = List.of(VARIABLE.split(text, -1));
+    if (literals.stream().anyMatch(literal -> literal.contains("{") || literal.contains("}"))) {
+      throw new BadInputException("'%s' has a stray brace; write a variable as {customer}", text);
+    }
+    return new Template(
+        literals, VARIABLE.matcher(text).results().map(match -> match.group(1)).toList());
+  }
+
+  /** Fills in the values as they are. */
+  public String render(Map<String, String> values) {
+    return join(index -> value(index, values));
+  }
+
+  String value(int index, Map<String, String> values) {
+    String value = values.get(variables.get(index));
+    if (value == null || value.isEmpty()) {
+      throw new BadInputException(
+          "'%s' needs the message to supply the variable '%s'", this, variables.get(index));
+    }
+    return value;
+  }
+
+  /** Matches every name that the template can give. */
+  public Pattern pattern() {
+    return Pattern.compile(
+        literals.stream().map(Pattern::quote).collect(Collectors.joining(".+")), Pattern.DOTALL);
+  }
+
+  String join(IntFunction<String> valueAt) {
+    StringBuilder name = new StringBuilder(literals.get(0));
+    for (int i = 0; i < variables.size(); i++) {
+      name.append(valueAt.apply(i)).append(literals.get(i + 1));
+    }
+    return name.toString();
+  }
+
+  @Override
+  public String toString() {
+    return join(index -> '{' + variables.get(index) + '}');
+  }
+}
