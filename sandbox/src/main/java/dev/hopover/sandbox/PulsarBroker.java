@@ -21,6 +21,10 @@ record PulsarBroker(Child process, Ports ports) {
           "-XX:+ExitOnOutOfMemoryError",
           "-XX:+PerfDisableSharedMem",
           "-Djava.net.preferIPv4Stack=true",
+          // On two cores the default is 1, and CompletableFuture then starts a thread for each
+          // task.
+          "-Djava.util.concurrent.ForkJoinPool.common.parallelism="
+              + Math.max(2, Runtime.getRuntime().availableProcessors() - 1),
           "-Dio.netty.tryReflectionSetAccessible=true",
           "-Dlog4j2.configurationFile=log4j2.properties",
           "--add-opens=java.base/java.io=ALL-UNNAMED",
@@ -101,6 +105,8 @@ record PulsarBroker(Child process, Ports ports) {
         advertisedAddress=%1$s
         brokerServicePort=%2$s
         webServicePort=%3$s
+        # The DNS socket of the client inside the broker.
+        brokerClient_dnsLookupBindAddress=%1$s
 
         # The bookie ignores bindAddress, and would listen on every interface.
         listeningInterface=%4$s

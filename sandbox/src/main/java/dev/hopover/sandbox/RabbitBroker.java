@@ -26,6 +26,13 @@ record RabbitBroker(Child process, Ports ports) {
       -syslog logger [] -syslog syslog_error_logger false
       -kernel prevent_overlapping_partitions false""";
 
+  /**
+   * The syslog client opens a socket although it is unused. And on SIGTERM, after the message
+   * stores have closed, 3.10's management plugin waits five seconds for a reply that cannot come.
+   */
+  private static final String WORKAROUNDS =
+      "-syslog protocol {rfc3164,udp,[{ip,{127,0,0,1}}]} -kernel shutdown_timeout 1000";
+
   /** In the environment, so that they also bind the short-lived nodes that RabbitMQ starts. */
   private static final String ERL_FLAGS =
       "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}";
@@ -45,6 +52,7 @@ record RabbitBroker(Child process, Ports ports) {
 
     List<String> line = new ArrayList<>(List.of(installation.erl().toString()));
     line.addAll(List.of(ERL_ARGUMENTS.split("\\s+")));
+    line.addAll(List.of(WORKAROUNDS.split(" ")));
     ProcessBuilder node = home.command(line);
     node.environment().putAll(epmd.environment());
     return new RabbitBroker(supervisor.serve("RabbitMQ", node, home.file("rabbitmq.log")), ports);

@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -13,6 +14,7 @@ import java.util.stream.Stream;
 final class Terminator {
   private static final Duration GRACE = Duration.ofSeconds(10);
   private static final Duration KILL_TIMEOUT = Duration.ofSeconds(30);
+  private static final Duration REAP_TIMEOUT = Duration.ofSeconds(3);
 
   private Terminator() {}
 
@@ -20,22 +22,18 @@ final class Terminator {
   static void end(Collection<ProcessId> processes) {
     Set<ProcessId> all = withDescendants(processes);
     List<ProcessHandle> handles = handles(all).toList();
-    // Only the topmost: Erlang crashes if its helpers go first.
-    handles.stream()
-        .filter(process -> process.parent().filter(handles::contains).isEmpty())
-        .toList()
-        .forEach(ProcessHandle::destroy);
+    // Only the topmost are asked: Erlang crashes if its helpers go first.
+    List<ProcessHandle> topmost =
+        handles.stream()
+            .filter(process -> process.parent().filter(handles::contains).isEmpty())
+            .toList();
+    topmost.forEach(ProcessHandle::destroy);
     thaw(handles);
-    if (awaitEnd(all, GRACE)) {
-      return;
+    if (!await(() -> ended(all), GRACE)) {
+      kill(withDescendants(all));
     }
-    Set<ProcessId> stubborn = withDescendants(all);
-    handles(stubborn).forEach(ProcessHandle::destroyForcibly);
-    if (!awaitEnd(stubborn, KILL_TIMEOUT)) {
-      throw new SandboxException(
-          "Cannot end the sandbox's processes %s: stop it as the user who started it"
-              .formatted(handles(stubborn).toList()));
-    }
+    // To "kill -0" a pid is alive until it is reaped, which some init processes do late or never.
+    await(() -> topmost.stream().noneMatch(ProcessHandle::isAlive), REAP_TIMEOUT);
   }
 
   static Set<ProcessId> withDescendants(Collection<ProcessId> processes) {
@@ -67,10 +65,23 @@ final class Terminator {
     }
   }
 
-  private static boolean awaitEnd(Set<ProcessId> processes, Duration timeout) {
+  private static void kill(Set<ProcessId> processes) {
+    handles(processes).forEach(ProcessHandle::destroyForcibly);
+    if (!await(() -> ended(processes), KILL_TIMEOUT)) {
+      throw new SandboxException(
+          "Cannot end the sandbox's processes %s: stop it as the user who started it"
+              .formatted(handles(processes).toList()));
+    }
+  }
+
+  private static boolean ended(Set<ProcessId> processes) {
+    return processes.stream().noneMatch(ProcessId::isRunning);
+  }
+
+  private static boolean await(BooleanSupplier condition, Duration timeout) {
     long deadline = System.nanoTime() + timeout.toNanos();
     boolean interrupted = false;
-    while (handles(processes).findAny().isPresent() && System.nanoTime() - deadline < 0) {
+    while (!condition.getAsBoolean() && System.nanoTime() - deadline < 0) {
       try {
         Thread.sleep(20);
       } catch (InterruptedException e) {
@@ -80,6 +91,6 @@ final class Terminator {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-    return handles(processes).findAny().isEmpty();
+    return condition.getAsBoolean();
   }
 }

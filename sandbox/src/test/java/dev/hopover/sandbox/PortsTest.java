@@ -1,0 +1,27 @@
+package dev.hopover.sandbox;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.hopover.sandbox.Ports.Use;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class PortsTest {
+  @Test
+  void aDirectoryGetsItsOldPortsOrAnExplanation(@TempDir Path dir) throws Exception {
+    int bookie;
+    try (Ports ports = Ports.reserve(dir)) {
+      bookie = ports.of(Use.BOOKIE);
+    }
+    try (ServerSocket squatter = new ServerSocket(bookie, 1, Ports.host())) {
+      assertThatThrownBy(() -> Ports.reserve(dir))
+          .hasMessageContaining(squatter.getLocalPort() + " and one is in use");
+    }
+    try (Ports ports = Ports.reserve(dir)) {
+      assertThat(ports.of(Use.BOOKIE)).isEqualTo(bookie);
+    }
+  }
+}

@@ -1,0 +1,25 @@
+package dev.hopover.sandbox.junit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hopover.sandbox.Endpoints;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+
+@ExtendWith(SharedSandbox.class)
+class SharedSandboxTest {
+  private static Endpoints first;
+
+  @BeforeAll
+  static void remember(Endpoints endpoints) {
+    first = endpoints;
+  }
+
+  @Test
+  void everyParameterIsTheSameRunningSandbox(Endpoints endpoints) {
+    assertThat(endpoints).isSameAs(first);
+    assertThat(ProcessHandle.of(endpoints.rabbitmqPid())).isPresent();
+    assertThat(ProcessHandle.of(endpoints.pulsarPid())).isPresent();
+  }
+}
