@@ -210,6 +210,7 @@
           <configuration>
             <systemPropertyVariables>
               <hopover.sandbox.pulsar>${maven.multiModuleProjectDirectory}/sandbox/pulsar-broker/target/lib</hopover.sandbox.pulsar>
+              <hopover.jvm.options>${maven.multiModuleProjectDirectory}/scripts/jvm.options</hopover.jvm.options>
             </systemPropertyVariables>
           </configuration>
         </plugin>

@@ -38,6 +38,12 @@
 
   <build>
     <plugins>
+      <!-- Only so that "mvn spotless:apply" works from the top. -->
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <version>3.11.0</version>
+      </plugin>
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <version>3.5.0</version>

@@ -17,6 +17,7 @@ import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.Date;
 import java.util.HashMap;
 import java.util.List;
@@ -124,13 +125,18 @@ public final class PropertyMapping {
 
   /** The headers as a RabbitMQ consumer would see them: a deep copy, of types that AMQP has. */
   public static Map<String, Object> copyOf(Map<String, Object> headers) {
-    try {
-      return decode(encode(headers));
-    } catch (IllegalArgumentException e) {
-      throw new BadInputException(
-          "a header cannot be sent over AMQP (%s); use text, numbers, dates, bytes, lists or maps",
-          e.getMessage());
-    }
+    Map<String, Object> copy = new HashMap<>();
+    headers.forEach(
+        (name, value) -> {
+          try {
+            copy.putAll(decode(encode(Collections.singletonMap(name, value))));
+          } catch (IllegalArgumentException e) {
+            throw new BadInputException(
+                "the header '%s' cannot be sent over AMQP (%s); use text, numbers, dates, bytes, lists or maps",
+                name, e.getMessage());
+          }
+        });
+    return copy;
   }
 
   private static void restore(

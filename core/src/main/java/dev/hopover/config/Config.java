@@ -62,7 +62,7 @@ public record Config(
     List<Lane> lanes = new ArrayList<>();
     for (Route route : routes) {
       for (Broker broker : Broker.values()) {
-        roles.forEach(role -> lanes.addAll(route.lanes(broker, role)));
+        lanes.addAll(route.lanes(broker, roles));
       }
     }
     return lanes;

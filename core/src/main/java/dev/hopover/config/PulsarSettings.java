@@ -13,6 +13,12 @@ public record PulsarSettings(String service, @Nullable URI admin) {
     }
   }
 
+  /** The service address alone: the admin one may hold credentials. */
+  @Override
+  public String toString() {
+    return service;
+  }
+
   public static PulsarSettings of(String service, String admin) {
     return new PulsarSettings(service, Addresses.http(admin));
   }

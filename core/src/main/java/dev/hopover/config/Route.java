@@ -9,6 +9,7 @@ import dev.hopover.names.Template;
 import dev.hopover.names.TopicTemplate;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -84,9 +85,12 @@ public record Route(
     return role == Role.LIVE ? rabbitmq.delays() : new Delays.Ladder();
   }
 
-  public List<Lane> lanes(Broker broker, Role role) {
-    return subscribers.stream()
-        .map(subscriber -> new Lane(name, subscriber.name(), broker, role))
+  public List<Lane> lanes(Broker broker, Collection<Role> roles) {
+    return roles.stream()
+        .flatMap(
+            role ->
+                subscribers.stream()
+                    .map(subscriber -> new Lane(name, subscriber.name(), broker, role)))
         .toList();
   }
 

@@ -31,7 +31,7 @@ public record TopicTemplate(String namespace, Template name) {
 
   /** What Pulsar reads as a partition, a system topic, a retry or dead-letter topic, or a path. */
   private static final Pattern RESERVED =
-      Pattern.compile("(?<=-)p(?=artition-)|(?<=_)_|(?<=-)(?:D(?=LQ)|R(?=ETRY))|^\\.");
+      Pattern.compile("(?<=-)p(?=artition(?:-|$))|(?<=_)_|(?<=-)(?:D(?=LQ)|R(?=ETRY))|^\\.");
 
   public static TopicTemplate parse(String text) {
     Matcher form = FORM.matcher(text);

@@ -1,0 +1,140 @@
+package dev.hopover.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hopover.BadInputException;
+import dev.hopover.brokers.Connections;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ConfigTest {
+  private static final String FILE =
+      """
+      rabbitmq: { uri: "amqp://app:${file:password}@127.0.0.1/%2F", management: "http://127.0.0.1:15672" }
+      pulsar:   { service: "pulsar://127.0.0.1:6650", admin: "http://127.0.0.1:8080" }
+      flags: flags.properties
+      evidence: evidence
+      routes:
+        email:
+          rabbitmq: { queue: "email.{customer}" }
+          pulsar:   { topic: "persistent://marketing/email/{customer}", subscription: email-service }
+          guarantee: at-least-once
+          max-delay: 3d
+          shadow:   { workers: 3, prefetch: 100, work: 20ms }
+          gates:    { min-messages: 1000, p99-lag: 2s }
+      """;
+  private static final String PASSWORD = "s3cret@/:+ %";
+
+  @TempDir Path directory;
+
+  @Test
+  void givesWhatTheBuildersGive() throws IOException {
+    Config config = load(FILE);
+
+    assertThat(config.routes())
+        .containsExactly(
+            Route.builder("email")
+                .queue("email.{customer}")
+                .topic("persistent://marketing/email/{customer}")
+                .subscription("email-service")
+                .maxDelay(Duration.ofDays(3))
+                .shadow(new Simulation(3, 100, WorkTime.fixed(Duration.ofMillis(20)), 0))
+                .gates(
+                    new Gates(
+                        1000,
+                        0.99,
+                        0.001,
+                        0,
+                        0.001,
+                        Duration.ofSeconds(2),
+                        Duration.ofSeconds(2),
+                        Duration.ofMinutes(5)))
+                .build());
+    assertThat(config.evidence()).isEqualTo(directory.resolve("evidence"));
+  }
+
+  @Test
+  void aSecretMayHoldAnyCharacterAndIsNeverPrinted() throws IOException {
+    Config config = load(FILE);
+
+    assertThat(Connections.factory(config.rabbitmq()).getPassword()).isEqualTo(PASSWORD);
+    assertThat(load(FILE.replace("http://", "http://admin:s3cret@")).toString())
+        .doesNotContain("s3cret");
+  }
+
+  @Test
+  void readsAFileSavedOnWindows() throws IOException {
+    assertThat(load("\uFEFF" + FILE.replace("\n", "  \r\n\r\n"))).isEqualTo(load(FILE));
+  }
+
+  @Test
+  void readsJson() throws IOException {
+    Config config = load(FILE);
+    String json =
+        new ObjectMapper()
+            .writerWithDefaultPrettyPrinter()
+            .writeValueAsString(Setting.read(directory.resolve("hopover.yaml")).toPlain());
+
+    assertThat(load(json)).isEqualTo(config);
+    assertThat(load(json.replace("  ", "\t"))).isEqualTo(config);
+  }
+
+  @Test
+  void anAtMostOnceRouteSwapsItsBudgets() throws IOException {
+    Gates gates = load(FILE.replace("at-least-once", "at-most-once")).route("email").gates();
+
+    assertThat(gates.maxLost()).isEqualTo(0.001);
+    assertThat(gates.maxDuplicates()).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "10ms..30ms | 50 | 20",
+        "{ p50: 10ms, p90: 50ms } | 70 | 30",
+        "{ p50: 10ms, p90: 50ms } | 5 | 10",
+        "{ p50: 10ms, max: 1s } | 100 | 1000"
+      })
+  void readsWorkAsARangeOrPercentiles(String work, double percentile, long millis)
+      throws IOException {
+    assertThat(load(FILE.replace("20ms", work)).route("email").shadow().work().at(percentile))
+        .isEqualTo(Duration.ofMillis(millis));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "prefetch | prefech | hopover.yaml:11: routes.email.shadow.prefech: unknown key; the nearest valid one is 'prefetch'",
+        "3d | 3 | hopover.yaml:10: routes.email.max-delay: '3' is not a duration",
+        "guarantee: at-least-once | max-delay: 1d | hopover.yaml:10: routes.email.max-delay: the key appears twice",
+        "${file:password} | ${HOPOVER_UNSET} | hopover.yaml:1: rabbitmq.uri: the environment variable HOPOVER_UNSET is not set",
+        "${file:password} | s3cret@x | hopover.yaml:1: rabbitmq.uri: the address is not of the form",
+        "${file:password} | s3cret\" x | hopover.yaml:1: not valid YAML",
+        "@127.0.0.1/ | @rabbit_1/ | hopover.yaml:1: rabbitmq.uri: the address is not of the form",
+        ", subscription: email-service | `` | hopover.yaml:6: routes.email: the route needs pulsar.subscription",
+        "work: 20ms | nack-rate: 100% | hopover.yaml:11: routes.email.shadow: nack-rate has to be below 100%"
+      })
+  void anErrorNamesTheLineAndTheCause(String good, String bad, String message) {
+    assertThatThrownBy(() -> load(FILE.replace(good, bad)))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(message)
+        .hasMessageNotContaining("s3cret")
+        .hasMessageNotContaining("\n");
+  }
+
+  private Config load(String text) throws IOException {
+    Files.writeString(directory.resolve("password"), PASSWORD + "\r\n");
+    return Config.load(Files.writeString(directory.resolve("hopover.yaml"), text));
+  }
+}

@@ -1,0 +1,182 @@
+package dev.hopover.evidence;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Stage;
+import dev.hopover.StreamId;
+import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Settled;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.ProcessEvent.Ended;
+import dev.hopover.evidence.ProcessEvent.Gap;
+import dev.hopover.evidence.ProcessEvent.Sample;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class JournalTest {
+  private static final StreamId STREAM = new StreamId(-5, "email", "名前");
+  private static final Lane LANE = new Lane("email", "mailer", Broker.PULSAR, Role.SHADOW);
+  private static final List<Event> EVERY_KIND =
+      List.of(
+          new Attached(1, LANE),
+          new Published(
+              10,
+              STREAM,
+              300,
+              5_000_000,
+              true,
+              Stage.CUTOVER,
+              List.of("mailer", "audit"),
+              -77,
+              60_000,
+              "order-1"),
+          new Attempted(
+              9,
+              STREAM,
+              300,
+              Broker.PULSAR,
+              1,
+              Result.CONFIRMED,
+              "",
+              List.of("topic", "topic"),
+              new Position(4, 0)),
+          new Attempted(
+              12, STREAM, 300, Broker.RABBITMQ, 2, Result.SHED, "buffer full", List.of(), null),
+          new Received(20, STREAM, 300, LANE, 1, false),
+          new Settled(21, STREAM, 300, LANE, Settlement.DEAD_LETTER),
+          new Sample(
+              30,
+              25,
+              LANE,
+              Sample.UNKNOWN,
+              List.of(
+                  new Holding("t".repeat(130), 7, 2, 9, new Position(4, -1), List.of("someone")))),
+          new Gap(40, 35),
+          new Detached(50, LANE));
+
+  @TempDir Path directory;
+
+  @Test
+  void givesBackEveryKindOfEvent() {
+    try (Journal journal = open(1 << 20, 10)) {
+      EVERY_KIND.forEach(journal::append);
+    }
+
+    assertThat(read()).containsSubsequence(EVERY_KIND).hasAtLeastOneElementOfType(Ended.class);
+  }
+
+  @Test
+  void readsAJournalOfFormat1() throws IOException {
+    try (InputStream stored = JournalTest.class.getResourceAsStream("format-1.journal")) {
+      Files.copy(stored, directory.resolve("stored.journal"));
+    }
+
+    assertThat(read()).containsSubsequence(EVERY_KIND);
+  }
+
+  @Test
+  void refusesANewerFormat() throws IOException {
+    Files.writeString(directory.resolve("new.journal"), "HOPOVER\u0002");
+
+    assertThatThrownBy(this::read)
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining("format 2");
+  }
+
+  @Test
+  void aFileCutOrDamagedAnywhereGivesOnlyTrueEventsAndNoEnd() throws IOException {
+    write(5, 1 << 20, 10);
+    Path file = files().get(0);
+    byte[] whole = Files.readAllBytes(file);
+    List<Event> all = read();
+    for (int at = Block.MAGIC.length() + 1; at < whole.length; at++) {
+      byte[] damaged = whole.clone();
+      damaged[at] ^= 0x10;
+      for (byte[] content : List.of(damaged, Arrays.copyOf(whole, at))) {
+        Files.write(file, content);
+        List<Event> events = read();
+
+        assertThat(events)
+            .isEqualTo(all.subList(0, events.size()))
+            .doesNotHaveAnyElementsOfTypes(Ended.class);
+      }
+    }
+  }
+
+  @Test
+  void aMissingFileIsAGapAndACopiedOneCountsOnce() throws IOException {
+    write(5, 1, 100);
+    Files.copy(
+        files().get(0), Files.createDirectory(directory.resolve("copy")).resolve("again.journal"));
+    assertThat(read()).filteredOn(Settled.class::isInstance).hasSize(5);
+    assertThat(read()).doesNotHaveAnyElementsOfTypes(Gap.class);
+
+    Files.delete(files().get(2));
+    assertThat(read()).filteredOn(Gap.class::isInstance).hasSize(1);
+  }
+
+  @Test
+  void staysWithinItsCapAndRepeatsWhatIsAttached() throws IOException {
+    write(20, 1, 3);
+
+    assertThat(files()).hasSize(3);
+    assertThat(read()).contains(new Attached(1, LANE)).hasAtLeastOneElementOfType(Gap.class);
+  }
+
+  @Test
+  void catchesUpWhenTheDiskComesBack() throws IOException {
+    Path obstacle = Files.createFile(directory.resolve("evidence"));
+    try (Journal journal =
+        new Journal(obstacle, Origin.PRODUCTION, Clock.systemUTC(), 1 << 20, 10)) {
+      EVERY_KIND.forEach(journal::append);
+      assertThat(journal.flush()).isFalse();
+
+      Files.delete(obstacle);
+      assertThat(journal.flush()).isTrue();
+    }
+    assertThat(read()).containsSubsequence(EVERY_KIND).containsOnlyOnceElementsOf(EVERY_KIND);
+  }
+
+  private void write(int blocks, long partBytes, int maxParts) {
+    try (Journal journal = open(partBytes, maxParts)) {
+      journal.append(new Attached(1, LANE));
+      for (int i = 0; i < blocks; i++) {
+        journal.append(new Settled(i, STREAM, i, LANE, Settlement.ACK));
+        journal.flush();
+      }
+    }
+  }
+
+  private Journal open(long partBytes, int maxParts) {
+    return new Journal(directory, Origin.PRODUCTION, Clock.systemUTC(), partBytes, maxParts);
+  }
+
+  private List<Event> read() {
+    List<Event> events = new ArrayList<>();
+    StoredJournal.findAll(directory).forEach(journal -> journal.read(events::add));
+    return events;
+  }
+
+  private List<Path> files() throws IOException {
+    try (Stream<Path> files = Files.list(directory)) {
+      return files.filter(Files::isRegularFile).sorted().toList();
+    }
+  }
+}
