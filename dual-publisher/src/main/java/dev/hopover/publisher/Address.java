@@ -1,0 +1,30 @@
+package dev.hopover.publisher;
+
+import dev.hopover.config.Route;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A route and the values of its variables: all that decides a message's queues and topic. */
+final class Address {
+  final Route route;
+  final Map<String, String> values;
+  private final int hash;
+
+  Address(Route route, Map<String, String> values) {
+    this.route = route;
+    this.values = values;
+    hash = route.name().hashCode() * 31 + values.hashCode();
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Address that
+        && route.name().equals(that.route.name())
+        && values.equals(that.values);
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+}

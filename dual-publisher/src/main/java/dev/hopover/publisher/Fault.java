@@ -1,0 +1,26 @@
+package dev.hopover.publisher;
+
+import dev.hopover.HopoverException;
+import dev.hopover.evidence.Result;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Why a copy was not confirmed.
+ *
+ * @param cause a few fixed words for the evidence, which must hold no secret
+ * @param explanation the details and the fix, for the application
+ */
+record Fault(Result result, String cause, String explanation, @Nullable Throwable exception) {
+
+  static Fault of(Result result, String cause, String explanation) {
+    return new Fault(result, cause, explanation, null);
+  }
+
+  static Fault of(Result result, String cause, Throwable exception) {
+    String explanation =
+        exception instanceof HopoverException
+            ? exception.getMessage()
+            : HopoverException.reason(exception);
+    return new Fault(result, cause, String.valueOf(explanation), exception);
+  }
+}

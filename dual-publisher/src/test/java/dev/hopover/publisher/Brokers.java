@@ -1,0 +1,185 @@
+package dev.hopover.publisher;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.GetResponse;
+import dev.hopover.Broker;
+import dev.hopover.Micros;
+import dev.hopover.Role;
+import dev.hopover.Stage;
+import dev.hopover.Stamp;
+import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.config.Config;
+import dev.hopover.config.PulsarSettings;
+import dev.hopover.config.RabbitSettings;
+import dev.hopover.config.Route;
+import dev.hopover.evidence.Event;
+import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.StoredJournal;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.RouteStages;
+import dev.hopover.sandbox.Endpoints;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.apache.pulsar.client.admin.PulsarAdmin;
+import org.apache.pulsar.client.api.PulsarClient;
+import org.apache.pulsar.client.api.SubscriptionInitialPosition;
+import org.apache.pulsar.client.api.SubscriptionType;
+
+/** One test's own route on the real brokers, looked at through the bare clients. */
+final class Brokers implements AutoCloseable {
+  static final String SUBSCRIPTION = "service";
+
+  final String route = "r" + UUID.randomUUID().toString().substring(0, 8);
+  final PulsarAdmin admin;
+  final Channel channel;
+  private final Endpoints endpoints;
+  private final Path directory;
+  private final PulsarClient pulsar;
+
+  Brokers(Endpoints endpoints, Path directory) throws Exception {
+    this.endpoints = endpoints;
+    this.directory = directory;
+    admin = PulsarAdmin.builder().serviceHttpUrl(endpoints.admin()).build();
+    admin.namespaces().createNamespace("public/" + route);
+    admin.namespaces().createNamespace("public/" + route + "-shadow");
+    pulsar = PulsarClient.builder().serviceUrl(endpoints.pulsar()).build();
+    ConnectionFactory factory = new ConnectionFactory();
+    factory.setUri(endpoints.amqp());
+    channel = factory.newConnection().createChannel();
+    FlagStore.of(config(standard())).create();
+  }
+
+  Route.Builder withTopic() {
+    return Route.builder(route)
+        .topic("public/" + route + "/{customer}")
+        .maxDelay(Duration.ofDays(3));
+  }
+
+  Route.Builder standard() {
+    return withTopic().queue(route + ".{customer}").subscription(SUBSCRIPTION).declare(true);
+  }
+
+  Config config(Route.Builder builder) {
+    return Config.of(
+        RabbitSettings.of(endpoints.amqp(), endpoints.management()),
+        PulsarSettings.of(endpoints.pulsar(), endpoints.admin()),
+        directory.resolve("flags.properties"),
+        directory.resolve("evidence"),
+        builder.build());
+  }
+
+  DualPublisher publisher(Route.Builder builder, Stage stage) {
+    flip(stage);
+    return DualPublisher.builder(config(builder)).open();
+  }
+
+  void flip(Stage stage) {
+    FlagStore.of(config(standard()))
+        .update(
+            flags ->
+                new FlagStore.Update(
+                    flags.with(route, new RouteStages(Map.of(), 0, stage)), List.of()));
+  }
+
+  Message.Builder message(String payload) {
+    return Message.to(route, "acme").payload(payload.getBytes(UTF_8));
+  }
+
+  String queue(Role role) {
+    return role == Role.LIVE ? route + ".acme" : "hopover.shadow." + route + "." + SUBSCRIPTION;
+  }
+
+  String topic(Role role, String customer) {
+    return standard().build().topic().render(role, Map.of("customer", customer));
+  }
+
+  /** Takes all that the customer acme has waiting there. */
+  List<Arrival> drain(Broker broker, Role role) throws Exception {
+    return broker == Broker.RABBITMQ
+        ? drainQueue(queue(role))
+        : drainTopic(topic(role, "acme"), SUBSCRIPTION);
+  }
+
+  List<Arrival> drainQueue(String queue) throws Exception {
+    List<Arrival> arrivals = new ArrayList<>();
+    Channel own = channel.getConnection().createChannel();
+    try {
+      own.queueDeclarePassive(queue);
+    } catch (IOException missing) {
+      return arrivals;
+    }
+    for (GetResponse got = own.basicGet(queue, true);
+        got != null;
+        got = own.basicGet(queue, true)) {
+      arrivals.add(new Arrival(new String(got.getBody(), UTF_8), got.getProps()));
+    }
+    own.close();
+    return arrivals;
+  }
+
+  List<Arrival> drainTopic(String topic, String subscription) throws Exception {
+    List<Arrival> arrivals = new ArrayList<>();
+    if (!admin
+        .topics()
+        .getList(topic.split("/", -1)[2] + "/" + topic.split("/", -1)[3])
+        .contains(topic)) {
+      return arrivals;
+    }
+    long waiting =
+        admin.topics().getStats(topic, true).getSubscriptions().get(subscription).getMsgBacklog();
+    try (var consumer =
+        pulsar
+            .newConsumer()
+            .topic(topic)
+            .subscriptionName(subscription)
+            .subscriptionType(SubscriptionType.Shared)
+            .subscriptionInitialPosition(SubscriptionInitialPosition.Latest)
+            .subscribe()) {
+      while (arrivals.size() < waiting) {
+        var message = requireNonNull(consumer.receive(30, TimeUnit.SECONDS));
+        arrivals.add(
+            new Arrival(
+                new String(message.getData(), UTF_8),
+                PropertyMapping.toAmqp(message.getProperties())));
+        consumer.acknowledge(message);
+      }
+    }
+    return arrivals;
+  }
+
+  List<Attempted> attempts() {
+    List<Event> events = new ArrayList<>();
+    StoredJournal.findAll(directory.resolve("evidence"))
+        .forEach(journal -> journal.read(events::add));
+    return events.stream().filter(Attempted.class::isInstance).map(Attempted.class::cast).toList();
+  }
+
+  @Override
+  public void close() throws IOException {
+    channel.getConnection().close();
+    pulsar.close();
+    admin.close();
+  }
+
+  record Arrival(String payload, AMQP.BasicProperties properties, long at) {
+    Arrival(String payload, AMQP.BasicProperties properties) {
+      this(payload, properties, Micros.now(Clock.systemUTC()));
+    }
+
+    Stamp stamp() {
+      return Stamp.parse(properties.getHeaders().get(Stamp.HEADER));
+    }
+  }
+}
