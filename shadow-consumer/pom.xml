@@ -1,0 +1,24 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.hopover</groupId>
+    <artifactId>hopover</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>hopover-shadow-consumer</artifactId>
+  <description>One consumer engine for both brokers, and the ack-only shadows that run on it.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.hopover</groupId>
+      <artifactId>hopover-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

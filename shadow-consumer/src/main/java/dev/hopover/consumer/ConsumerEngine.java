@@ -1,0 +1,82 @@
+package dev.hopover.consumer;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.brokers.Connections;
+import dev.hopover.config.Config;
+import dev.hopover.evidence.ConsumerName;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Detached;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
+import org.apache.pulsar.client.api.PulsarClient;
+
+/** Runs handlers on lanes of either broker, and keeps their evidence in one journal. */
+final class ConsumerEngine {
+  private final Config config;
+  private final Journal journal;
+  private final List<Running> lanes = new CopyOnWriteArrayList<>();
+  private final Map<Role, PulsarClient> pulsarClients = new EnumMap<>(Role.class);
+
+  ConsumerEngine(Config config, Journal journal) {
+    this.config = config;
+    this.journal = journal;
+  }
+
+  /**
+   * Starts a lane.
+   *
+   * @param queues on RabbitMQ, the names of the lane's live queues at the moment
+   */
+  void attach(
+      Lane lane,
+      int workers,
+      int prefetch,
+      Handler handler,
+      Supplier<? extends Collection<String>> queues) {
+    String name = ConsumerName.of(journal.id());
+    Source source =
+        lane.broker() == Broker.RABBITMQ
+            ? new RabbitSource(config, lane, name, workers, prefetch, queues)
+            : new PulsarSource(config, pulsarClient(lane.role()), lane, name, workers, prefetch);
+    journal.append(new Attached(journal.now(), lane));
+    LaneWorkers laneWorkers = new LaneWorkers(lane, workers, handler, journal);
+    lanes.add(new Running(lane, source, laneWorkers));
+    source.start(laneWorkers::offer);
+  }
+
+  long acked() {
+    return lanes.stream().mapToLong(running -> running.workers().acked()).sum();
+  }
+
+  long lastActiveAt() {
+    return lanes.stream().mapToLong(running -> running.workers().lastActiveAt()).max().orElse(0);
+  }
+
+  void close() {
+    boolean interrupted = Thread.interrupted();
+    lanes.forEach(running -> running.workers().stop());
+    for (Running running : lanes) {
+      running.workers().awaitStop();
+      running.source().close();
+      journal.append(new Detached(journal.now(), running.lane()));
+    }
+    pulsarClients.values().forEach(Connections::close);
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private PulsarClient pulsarClient(Role role) {
+    return pulsarClients.computeIfAbsent(
+        role, unused -> Connections.pulsar(config.pulsar(), PulsarSource.MEMORY_BYTES));
+  }
+
+  private record Running(Lane lane, Source source, LaneWorkers workers) {}
+}

@@ -1,0 +1,59 @@
+package dev.hopover.consumer;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.Hashes;
+import dev.hopover.Stamp;
+import dev.hopover.config.Simulation;
+import dev.hopover.evidence.Settlement;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Waits for the route's work time on a timer, then acks or nacks. Both follow from the message's id
+ * and the attempt, so the two copies of a message meet the same work.
+ */
+final class SimulatedWork implements Handler {
+  /** Bounds what is remembered of nacked messages that went on to another process. */
+  private static final int MAX_REMEMBERED = 100_000;
+
+  private final Simulation simulation;
+  private final ScheduledExecutorService timer;
+  private final Map<String, Integer> nacks = new LinkedHashMap<>();
+
+  SimulatedWork(Simulation simulation, ScheduledExecutorService timer) {
+
+    this.simulation = simulation;
+    this.timer = timer;
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The timer's task cannot fail.
+  public CompletableFuture<Settlement> handle(Stamp stamp, Delivery delivery) {
+    String id = stamp.messageId();
+    // Neither broker counts deliveries reliably, so the nacks of this process are counted here.
+    int earlierNacks = requireNonNullElse(nacks.remove(id), 0);
+    long seed = Hashes.of(stamp.deliveryAttempt() + earlierNacks, id);
+    Duration time = simulation.work().at(100 * Hashes.fraction(Hashes.of(seed, 0)));
+    Settlement settlement =
+        Hashes.fraction(Hashes.of(seed, 1)) < simulation.nackRate()
+            ? Settlement.NACK
+            : Settlement.ACK;
+    if (settlement == Settlement.NACK) {
+      if (nacks.size() >= MAX_REMEMBERED) {
+        nacks.remove(nacks.keySet().iterator().next());
+      }
+      nacks.put(id, earlierNacks + 1);
+    }
+    if (time.isZero()) {
+      return CompletableFuture.completedFuture(settlement);
+    }
+    CompletableFuture<Settlement> result = new CompletableFuture<>();
+    timer.schedule(() -> result.complete(settlement), time.toNanos(), TimeUnit.NANOSECONDS);
+    return result;
+  }
+}

@@ -1,0 +1,161 @@
+package dev.hopover.consumer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Stamp;
+import dev.hopover.StreamId;
+import dev.hopover.config.Config;
+import dev.hopover.config.PulsarSettings;
+import dev.hopover.config.RabbitSettings;
+import dev.hopover.evidence.Event;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.Settlement;
+import dev.hopover.evidence.StoredJournal;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LaneWorkersTest {
+  private static final StreamId STREAM = new StreamId(1, "email", "acme");
+  private static final Lane SHADOW = new Lane("email", "service", Broker.PULSAR, Role.SHADOW);
+  private static final Handler ACK =
+      (stamp, delivery) -> CompletableFuture.completedFuture(Settlement.ACK);
+
+  @TempDir Path directory;
+  private final Queue<Long> settled = new ConcurrentLinkedQueue<>();
+  private Journal journal;
+  private LaneWorkers workers;
+
+  @AfterEach
+  void stop() {
+    workers.stop();
+    workers.awaitStop();
+    journal.close();
+  }
+
+  @Test
+  void workHoldsAWorkerUntilItCompletes() {
+    Queue<CompletableFuture<Settlement>> begun = new ConcurrentLinkedQueue<>();
+    start(
+        SHADOW,
+        3,
+        (stamp, delivery) -> {
+          CompletableFuture<Settlement> result = new CompletableFuture<>();
+          begun.add(result);
+          return result;
+        });
+    LongStream.range(0, 4).forEach(sequence -> workers.offer(copy(sequence, 0, () -> {})));
+
+    await().during(Duration.ofMillis(300)).until(() -> begun.size() == 3);
+    begun.remove().complete(Settlement.ACK);
+    await().until(() -> begun.size() == 3 && settled.size() == 1);
+    begun.forEach(result -> result.complete(Settlement.ACK));
+    await().until(() -> settled.size() == 4);
+  }
+
+  @Test
+  void aReceiptIsOnDiskBeforeItsAckLeaves() {
+    start(SHADOW, 1, ACK);
+    Queue<Boolean> onDisk = new ConcurrentLinkedQueue<>();
+    LongStream.range(0, 50)
+        .forEach(
+            sequence ->
+                workers.offer(
+                    copy(
+                        sequence,
+                        0,
+                        () ->
+                            onDisk.add(
+                                receipts().stream()
+                                    .anyMatch(receipt -> receipt.sequence() == sequence)))));
+
+    await().until(() -> settled.size() == 50);
+    assertThat(onDisk).containsOnly(true);
+  }
+
+  @Test
+  void aChangedPayloadIsRecordedAsCorrupt() {
+    start(SHADOW, 1, ACK);
+    workers.offer(copy(0, 0, () -> {}));
+    workers.offer(copy(1, 12345, () -> {}));
+
+    await().until(() -> settled.size() == 2);
+    assertThat(receipts()).extracting(Received::intact).containsExactly(true, false);
+  }
+
+  @Test
+  void withoutADiskAShadowPauses() throws IOException {
+    Path obstacle = Files.createFile(directory.resolve("evidence"));
+    start(SHADOW, 1, ACK);
+    workers.offer(copy(0, 0, () -> {}));
+
+    await().during(Duration.ofMillis(700)).until(settled::isEmpty);
+    Files.delete(obstacle);
+    await().until(() -> settled.size() == 1);
+    assertThat(receipts()).hasSize(1);
+  }
+
+  @Test
+  void withoutADiskLiveWorkGoesOn() throws IOException {
+    Files.createFile(directory.resolve("evidence"));
+    start(new Lane("email", "service", Broker.PULSAR, Role.LIVE), 1, ACK);
+    workers.offer(copy(0, 0, () -> {}));
+
+    await().until(() -> settled.size() == 1);
+  }
+
+  private void start(Lane lane, int count, Handler handler) {
+    journal =
+        Journal.open(
+            Config.of(
+                RabbitSettings.of("amqp://127.0.0.1", "http://127.0.0.1"),
+                PulsarSettings.of("pulsar://127.0.0.1", "http://127.0.0.1"),
+                directory.resolve("flags"),
+                directory.resolve("evidence")),
+            Clock.systemUTC());
+    workers = new LaneWorkers(lane, count, handler, journal);
+  }
+
+  private List<Received> receipts() {
+    List<Event> events = new ArrayList<>();
+    StoredJournal.findAll(directory).forEach(stored -> stored.read(events::add));
+    return events.stream().filter(Received.class::isInstance).map(Received.class::cast).toList();
+  }
+
+  /** An empty payload, whose true checksum is 0. */
+  private Delivery copy(long sequence, int checksum, Runnable whenSettled) {
+    return new Delivery() {
+      @Override
+      public Stamp stamp() {
+        return new Stamp(STREAM, sequence, 0, Role.SHADOW, 1, 1, checksum);
+      }
+
+      @Override
+      public byte[] payload() {
+        return new byte[0];
+      }
+
+      @Override
+      public void settle(Settlement settlement) {
+        whenSettled.run();
+        settled.add(sequence);
+      }
+    };
+  }
+}
