@@ -1,0 +1,108 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Words;
+import dev.hopover.reports.Report.CustomerResult;
+import dev.hopover.reports.Report.LagPoint;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What a report says of all its customers together. */
+final class Conclusions {
+  private static final List<Count> FAULTS =
+      List.of(
+          Count.LOST,
+          Count.OVERDUE,
+          Count.CORRUPT,
+          Count.OUT_OF_ORDER,
+          Count.DUPLICATES,
+          Count.FAILED,
+          Count.UNKNOWN,
+          Count.UNVERIFIED,
+          Count.UNEXPECTED,
+          Count.SHED,
+          Count.EXPIRED,
+          Count.DEAD_LETTERED,
+          Count.CLOCK_SKEW);
+  private static final List<Double> PERCENTILES =
+      List.of(0.0, 25.0, 50.0, 75.0, 90.0, 95.0, 97.5, 99.0, 99.5, 99.9, 99.95, 99.99);
+
+  private Conclusions() {}
+
+  /** Customers that are still only on RabbitMQ are not on trial, and do not hold the rest back. */
+  static Verdict verdict(List<CustomerResult> rows) {
+    return byCustomer(rows).values().stream().reduce(Verdict::orWorse).orElse(Verdict.INCONCLUSIVE);
+  }
+
+  static String summary(List<CustomerResult> rows) {
+    if (rows.isEmpty()) {
+      return "The evidence has no messages in this window.";
+    }
+    Collection<Verdict> verdicts = byCustomer(rows).values();
+    long unshadowed =
+        rows.stream().map(CustomerResult::customer).distinct().count() - verdicts.size();
+    return "Customers: %s passed, %s failed, %s short of evidence%s."
+        .formatted(
+            Words.number(Collections.frequency(verdicts, Verdict.PASS)),
+            Words.number(Collections.frequency(verdicts, Verdict.FAIL)),
+            Words.number(Collections.frequency(verdicts, Verdict.INCONCLUSIVE)),
+            unshadowed == 0 ? "" : ", " + Words.number(unshadowed) + " not yet shadowed");
+  }
+
+  /** Both brokers' faults, worst first. RabbitMQ's decide nothing, and show only here. */
+  static List<String> findings(Report.Totals totals) {
+    List<String> findings = new ArrayList<>();
+    for (Count fault : FAULTS) {
+      addFinding(findings, Broker.PULSAR, totals.pulsar(), fault);
+      addFinding(findings, Broker.RABBITMQ, totals.rabbitmq(), fault);
+    }
+    return findings;
+  }
+
+  static List<LagPoint> lag(Tally rabbitmq, Tally pulsar) {
+    return PERCENTILES.stream()
+        .map(
+            percentile ->
+                new LagPoint(percentile, lag(rabbitmq, percentile), lag(pulsar, percentile)))
+        .toList();
+  }
+
+  private static @Nullable Double lag(Tally tally, double percentile) {
+    return tally.lag.getTotalCount() == 0 ? null : tally.lagMillis(percentile);
+  }
+
+  private static void addFinding(List<String> findings, Broker broker, Counts counts, Count fault) {
+    if (fault == Count.UNVERIFIED && !counts.observed()) {
+      findings.add(broker + ": not observed, because its consumers keep no evidence");
+    } else if (counts.get(fault) > 0) {
+      String causes =
+          counts.causes().stream()
+              .filter(cause -> cause.count().equals(fault.key()))
+              .map(
+                  cause ->
+                      cause.copies() == counts.get(fault)
+                          ? cause.cause()
+                          : cause.cause() + ": " + Words.number(cause.copies()))
+              .collect(Collectors.joining("; "));
+      findings.add(
+          "%s: %s %s%s"
+              .formatted(
+                  broker,
+                  Words.number(counts.get(fault)),
+                  fault.label(),
+                  causes.isEmpty() ? "" : " (" + causes + ")"));
+    }
+  }
+
+  private static Map<String, Verdict> byCustomer(List<CustomerResult> rows) {
+    return rows.stream()
+        .filter(row -> row.pulsar().hasCopies())
+        .collect(
+            Collectors.toMap(CustomerResult::customer, CustomerResult::verdict, Verdict::orWorse));
+  }
+}

@@ -1,0 +1,44 @@
+package dev.hopover.reports;
+
+import dev.hopover.Words;
+import org.apache.commons.text.CaseUtils;
+
+/** What the comparator counts on each broker. docs/report.md defines each one. */
+public enum Count {
+  // How a copy's publish ended: each copy is exactly one of these.
+  CONFIRMED,
+  FAILED,
+  UNKNOWN,
+  SHED,
+  SENDING,
+
+  // How a confirmed copy ended: for each subscriber, exactly one of these.
+  DELIVERED,
+  DEAD_LETTERED,
+  MOVED,
+  EXPIRED,
+  PENDING,
+  OVERDUE,
+  LOST,
+  UNVERIFIED,
+
+  // Counted beside them.
+  NOT_YET_DUE,
+  REDELIVERED,
+  DUPLICATES,
+  CORRUPT,
+  EARLY,
+  OUT_OF_ORDER,
+  UNEXPECTED,
+  CLOCK_SKEW;
+
+  /** Its name in report.json. */
+  public String key() {
+    return CaseUtils.toCamelCase(name(), false, '_');
+  }
+
+  /** Its name in a sentence. */
+  public String label() {
+    return Words.of(this).replace('-', ' ');
+  }
+}

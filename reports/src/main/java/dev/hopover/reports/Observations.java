@@ -1,0 +1,86 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.evidence.ProcessEvent;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.ProcessEvent.Ended;
+import dev.hopover.evidence.ProcessEvent.Gap;
+import dev.hopover.evidence.ProcessEvent.Heartbeat;
+import dev.hopover.evidence.ProcessEvent.Sample;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+
+/**
+ * All that the evidence says apart from single messages: who wrote, who consumed, what was held.
+ */
+final class Observations {
+  private final Map<Long, JournalState> writers = new HashMap<>();
+  private final Map<Lane, LaneRecord> lanes = new HashMap<>();
+  private final LaneRecord unseen = new LaneRecord();
+
+  private long now;
+
+  void add(long journal, ProcessEvent event) {
+    JournalState writer = writers.computeIfAbsent(journal, JournalState::new);
+    now = Math.max(now, event.at());
+    if (event instanceof Heartbeat) {
+      writer.lastHeartbeat = event.at();
+    } else if (event instanceof Ended) {
+      writer.ended = true;
+    } else if (event instanceof Gap gap) {
+      new BlindSpot(gap.from(), gap.at(), "a consumer's journal has a gap").appendTo(writer.gaps);
+    } else if (event instanceof Attached attached) {
+      record(attached.lane()).attached(writer, event.at());
+    } else if (event instanceof Detached detached) {
+      record(detached.lane()).detached(writer, event.at());
+    } else if (event instanceof Sample sample) {
+      record(sample.lane()).sampled(sample);
+    }
+  }
+
+  /** Call once, after the last event and before any question. */
+  void complete() {
+    lanes.values().forEach(lane -> lane.complete(now));
+  }
+
+  /** The evidence's last moment; 0 without any. */
+  long now() {
+    return now;
+  }
+
+  /** When Pulsar was sampled for the route. */
+  NavigableSet<Long> pulsarSamples(String route) {
+    NavigableSet<Long> times = new TreeSet<>();
+    lanes.forEach(
+        (lane, record) -> {
+          if (lane.broker() == Broker.PULSAR && lane.route().equals(route)) {
+            times.addAll(record.sampleTimes());
+          }
+        });
+    return times;
+  }
+
+  LaneRecord lane(Lane lane) {
+    return lanes.getOrDefault(lane, unseen);
+  }
+
+  /** Whether the publisher's record of something at that time may simply not be written yet. */
+  boolean isStillWriting(long publisher, long at) {
+    JournalState writer = writers.get(publisher);
+    return writer != null
+        && writer.isRunning(now)
+        && at >= writer.lastHeartbeat - JournalState.RUNNING_SLACK;
+  }
+
+  boolean isRunning(long publisher) {
+    return isStillWriting(publisher, now);
+  }
+
+  private LaneRecord record(Lane lane) {
+    return lanes.computeIfAbsent(lane, unused -> new LaneRecord());
+  }
+}

@@ -1,0 +1,70 @@
+package dev.hopover.reports;
+
+import dev.hopover.Stage;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The comparator's result, which is also the shape of report.json.
+ *
+ * @param verdict the worst among customers that have copies on Pulsar
+ * @param window null without any evidence
+ * @param rehearsal whether the traffic was a run's
+ */
+public record Report(
+    int version,
+    Verdict verdict,
+    String summary,
+    @Nullable Window window,
+    boolean rehearsal,
+    Totals totals,
+    List<String> findings,
+    List<LagPoint> lag,
+    List<RouteResult> routes,
+    List<CustomerResult> customers) {
+
+  public static final int VERSION = 1;
+
+  /** ISO-8601 instants. The second is the evidence's last moment. */
+  public record Window(String from, String to) {}
+
+  public record Totals(Counts rabbitmq, Counts pulsar) {}
+
+  /** Both brokers' lag at one percentile; null where nothing arrived. */
+  public record LagPoint(
+      double percentile, @Nullable Double rabbitmqMillis, @Nullable Double pulsarMillis) {}
+
+  /** The gates on all of a route's customers together. */
+  public record RouteResult(String route, Verdict verdict, List<Gate> gates, Backlog backlog) {}
+
+  /**
+   * One customer on one route.
+   *
+   * @param stage of the customer's latest message
+   * @param pooled whether the customer is too quiet to judge alone, and passed with the route
+   */
+  public record CustomerResult(
+      String customer,
+      String route,
+      Stage stage,
+      Verdict verdict,
+      boolean pooled,
+      List<String> reasons,
+      Counts rabbitmq,
+      Counts pulsar) {}
+
+  /**
+   * Pulsar's backlog over time.
+   *
+   * @param accuracy of the messages: exact, or lower-bound if some copies cannot be accounted for
+   */
+  public record Backlog(String accuracy, List<BacklogPoint> points) {}
+
+  /**
+   * One moment. Of the messages, some may be not yet due.
+   *
+   * @param reportedEntries null unless Pulsar was sampled at that moment
+   */
+  public record BacklogPoint(
+      long epochMillis, @Nullable Long reportedEntries, long messages, long notYetDue) {}
+}

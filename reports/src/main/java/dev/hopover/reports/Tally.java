@@ -1,0 +1,121 @@
+package dev.hopover.reports;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+
+/** Sums of copies' fates on one broker. Tallies merge exactly. */
+final class Tally {
+  private static final int DIGITS = 2;
+
+  private final Map<Count, long[]> counts = new EnumMap<>(Count.class);
+  private final Map<Count, Map<String, Long>> causes = new EnumMap<>(Count.class);
+
+  /** In microseconds: of all copies, and of the live ones. */
+  final Histogram lag = new Histogram(DIGITS);
+
+  final Histogram liveLag = new Histogram(DIGITS);
+
+  /** Unknown publishes whose answer is missing from the evidence, rather than from the broker. */
+  long unanswered;
+
+  /** Copies that have not arrived, and are already later than the lag gate allows. */
+  long late;
+
+  long delayed;
+  long delayedDelivered;
+  long notObserved;
+  long earliest;
+  long worstSkew;
+
+  void add(Count count, long copies, String cause) {
+    if (copies > 0) {
+      counts.computeIfAbsent(count, unused -> new long[1])[0] += copies;
+      if (!cause.isEmpty()) {
+        addCause(count, cause, copies);
+      }
+    }
+  }
+
+  void add(Count count) {
+    add(count, 1, "");
+  }
+
+  long get(Count... summands) {
+    long sum = 0;
+    for (Count count : summands) {
+      long[] copies = counts.get(count);
+      sum += copies == null ? 0 : copies[0];
+    }
+    return sum;
+  }
+
+  /** Copies whose publish has ended. */
+  long copies() {
+    return get(Count.CONFIRMED, Count.FAILED, Count.UNKNOWN, Count.SHED);
+  }
+
+  /** Confirmed copies, once for each subscriber. */
+  long ends() {
+    return get(
+        Count.DELIVERED,
+        Count.DEAD_LETTERED,
+        Count.MOVED,
+        Count.EXPIRED,
+        Count.PENDING,
+        Count.OVERDUE,
+        Count.LOST,
+        Count.UNVERIFIED);
+  }
+
+  /** Like " (buffer full)": the commonest cause among the counts, or nothing. */
+  String mainCause(Count... among) {
+    return Stream.of(among)
+        .flatMap(count -> causes.getOrDefault(count, Map.of()).entrySet().stream())
+        .max(Map.Entry.comparingByValue())
+        .map(cause -> " (" + cause.getKey() + ")")
+        .orElse("");
+  }
+
+  void merge(Tally other) {
+    other.counts.forEach((count, copies) -> add(count, copies[0], ""));
+    other.causes.forEach(
+        (count, byCause) -> byCause.forEach((cause, copies) -> addCause(count, cause, copies)));
+    lag.add(other.lag);
+    liveLag.add(other.liveLag);
+    unanswered += other.unanswered;
+    late += other.late;
+    delayed += other.delayed;
+    delayedDelivered += other.delayedDelivered;
+    notObserved += other.notObserved;
+    earliest = Math.max(earliest, other.earliest);
+    worstSkew = Math.max(worstSkew, other.worstSkew);
+  }
+
+  double lagMillis(double percentile) {
+    return lag.getValueAtPercentile(percentile) / 1000.0;
+  }
+
+  Counts toCounts() {
+    Map<Count, Long> values = new EnumMap<>(Count.class);
+    counts.forEach((count, copies) -> values.put(count, copies[0]));
+    List<Counts.Cause> causeList = new ArrayList<>();
+    causes.forEach(
+        (count, byCause) ->
+            byCause.forEach(
+                (cause, copies) -> causeList.add(new Counts.Cause(count.key(), cause, copies))));
+    return new Counts(
+        values,
+        notObserved == 0 || get(Count.DELIVERED) > 0,
+        new Counts.Lag(lagMillis(50), lagMillis(99), lagMillis(99.9), lagMillis(100)),
+        causeList);
+  }
+
+  private void addCause(Count count, String cause, long copies) {
+    causes.computeIfAbsent(count, unused -> new TreeMap<>()).merge(cause, copies, Long::sum);
+  }
+}

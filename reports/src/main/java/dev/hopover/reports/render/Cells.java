@@ -1,0 +1,44 @@
+package dev.hopover.reports.render;
+
+import dev.hopover.Words;
+import dev.hopover.reports.Count;
+import dev.hopover.reports.Counts;
+import dev.hopover.reports.Report.CustomerResult;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+
+/** How the page and the terminal both word and order things. Public for the page's template. */
+public final class Cells {
+  Cells() {}
+
+  /** Failures first, and customers that are not being judged last. */
+  public List<CustomerResult> worstFirst(List<CustomerResult> rows) {
+    return rows.stream()
+        .sorted(
+            Comparator.comparing((CustomerResult row) -> row.pulsar().hasCopies())
+                .thenComparing(CustomerResult::verdict)
+                .reversed()
+                .thenComparing(CustomerResult::customer))
+        .toList();
+  }
+
+  /** What needs consumers' evidence is not a zero when there is none. */
+  public String count(Counts counts, Count count) {
+    boolean needsReceipts = count.compareTo(Count.DELIVERED) >= 0;
+    return needsReceipts && !counts.observed() ? "not observed" : Words.number(counts.get(count));
+  }
+
+  public String lag(Counts counts, double millis) {
+    if (!counts.observed()) {
+      return "not observed";
+    }
+    return counts.get(Count.DELIVERED) == 0
+        ? "-"
+        : Words.of(Duration.ofNanos(Math.round(millis * 1e6)));
+  }
+
+  public String text(String usersText) {
+    return Words.printable(usersText);
+  }
+}

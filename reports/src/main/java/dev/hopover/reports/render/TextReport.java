@@ -1,0 +1,76 @@
+package dev.hopover.reports.render;
+
+import dev.hopover.Broker;
+import dev.hopover.Words;
+import dev.hopover.reports.Count;
+import dev.hopover.reports.Counts;
+import dev.hopover.reports.Report;
+import dev.hopover.reports.Report.CustomerResult;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The summary for a terminal. */
+public final class TextReport {
+  private static final int MAX_CUSTOMERS = 20;
+  private static final List<Count> COLUMNS =
+      List.of(Count.CONFIRMED, Count.DELIVERED, Count.PENDING, Count.LOST, Count.DUPLICATES);
+
+  private TextReport() {}
+
+  public static String render(Report report) {
+    Cells cells = new Cells();
+    StringJoiner text = new StringJoiner("\n\n");
+    text.add(report.verdict() + ". " + report.summary());
+    if (report.customers().isEmpty()) {
+      return text.toString();
+    }
+    Table brokers =
+        new Table(
+            Stream.of(
+                    Stream.of(""),
+                    COLUMNS.stream().map(Count::label),
+                    Stream.of("p50 lag", "p99 lag"))
+                .flatMap(Function.identity())
+                .toArray(String[]::new));
+    for (Broker broker : Broker.values()) {
+      Counts counts =
+          broker == Broker.PULSAR ? report.totals().pulsar() : report.totals().rabbitmq();
+      List<String> row = new ArrayList<>(List.of(broker.toString()));
+      COLUMNS.forEach(count -> row.add(cells.count(counts, count)));
+      row.add(cells.lag(counts, counts.lagMillis().p50()));
+      row.add(cells.lag(counts, counts.lagMillis().p99()));
+      brokers.row(row.toArray());
+    }
+    text.add(brokers.toString());
+    if (!report.findings().isEmpty()) {
+      text.add(report.findings().stream().map(Words::printable).collect(Collectors.joining("\n")));
+    }
+    List<CustomerResult> rows = cells.worstFirst(report.customers());
+    Table customers = new Table("verdict", "customer", "route", "stage", "delivered", "why");
+    rows.stream()
+        .limit(MAX_CUSTOMERS)
+        .forEach(
+            row ->
+                customers.row(
+                    row.verdict(),
+                    row.customer(),
+                    row.route(),
+                    row.stage(),
+                    cells.count(row.pulsar(), Count.DELIVERED),
+                    row.pooled()
+                        ? "on the route's pooled evidence"
+                        : String.join("; ", row.reasons())));
+    text.add(
+        customers
+            + (rows.size() > MAX_CUSTOMERS
+                ? "\n... and "
+                    + Words.number(rows.size() - MAX_CUSTOMERS)
+                    + " more rows in the report"
+                : ""));
+    return text.toString();
+  }
+}

@@ -1,0 +1,210 @@
+package dev.hopover.reports;
+
+import static dev.hopover.reports.Story.PULSAR;
+import static dev.hopover.reports.Story.RABBITMQ;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hopover.config.Route;
+import dev.hopover.evidence.Holding;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.Position;
+import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.Result;
+import dev.hopover.evidence.Settlement;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What becomes of one message that is never acked on Pulsar, beside 200 that are. */
+class OutcomesTest {
+  private static final Duration PAST_THE_DEADLINE = Duration.ofMinutes(6);
+
+  private Story story;
+
+  @BeforeEach
+  void begin(@TempDir Path directory) {
+    story = new Story(directory, route -> route);
+    story.healthy("acme", 200);
+  }
+
+  @Test
+  void lostOnceTheCursorIsPastItEvenBesideADuplicate() {
+    story.publish("acme");
+    Published twice = story.publish("acme");
+    story.ack(twice, PULSAR);
+    story.ack(twice, PULSAR);
+    story.sampleEmpty(PULSAR, "acme");
+
+    assertOne(Count.LOST, Verdict.FAIL);
+    assertThat(story.report().totals().pulsar().get(Count.DUPLICATES)).isEqualTo(1);
+  }
+
+  @Test
+  void pendingWithinTheDeadline() {
+    story.sampleEmpty(PULSAR, "acme");
+    story.publish("acme");
+
+    assertOne(Count.PENDING, Verdict.PASS);
+  }
+
+  @Test
+  void pendingForAsLongAsItIsNotDue() {
+    Published delayed = story.publish("acme", Duration.ofMillis(1), 0, Result.CONFIRMED);
+    story.ack(delayed, PULSAR);
+    story.publish("acme", Duration.ofDays(2), 0, Result.CONFIRMED);
+    story.pass(Duration.ofHours(5));
+    sampleHeld(0);
+
+    assertOne(Count.NOT_YET_DUE, Verdict.PASS);
+  }
+
+  @Test
+  void overdueWhenTheBrokerMayStillHoldIt() {
+    story.publish("acme");
+    story.pass(PAST_THE_DEADLINE);
+    sampleHeld(0);
+
+    assertOne(Count.OVERDUE, Verdict.FAIL);
+  }
+
+  @Test
+  void unverifiedWhenNobodyLookedAfterTheDeadline() {
+    story.publish("acme");
+    story.pass(PAST_THE_DEADLINE);
+
+    assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"someone-else", "hopover-00000000000000aa"})
+  void unverifiedBesideAConsumerWhoseEvidenceIsNotHere(String consumer) {
+    story.publish("acme");
+    story.sampleEmpty(PULSAR, "acme", consumer);
+
+    assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
+  }
+
+  @Test
+  void unverifiedWhenAConsumerCameAndWentBetweenSamples() {
+    story.consumer.append(new Detached(story.now(), PULSAR));
+    story.publish("acme");
+    sampleHeld(200);
+    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 201, new Position(1, 200), List.of()));
+
+    assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
+  }
+
+  @Test
+  void unverifiedWhenItsConsumersJournalBreaksOff() throws IOException {
+    story.cutOff(story.consumer, true);
+    story.pass(Duration.ofSeconds(5));
+    story.publish("acme");
+    story.sampleEmpty(PULSAR, "acme");
+
+    assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
+  }
+
+  @Test
+  void aKilledConsumerTaintsOnlyItsOwnTime() throws IOException {
+    story.cutOff(story.consumer, true);
+    story.pass(Duration.ofSeconds(5));
+    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 0, new Position(1, 199), List.of()));
+    story.publish("acme");
+    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 0, new Position(1, 200), List.of()));
+
+    assertOne(Count.LOST, Verdict.FAIL);
+  }
+
+  @Test
+  void notLostWhileARunningConsumersJournalIsAMomentBehind() throws IOException {
+    story.publish("acme");
+    story.cutOff(story.consumer, true);
+    story.sampleEmpty(PULSAR, "acme");
+
+    assertOne(Count.PENDING, Verdict.PASS);
+  }
+
+  @Test
+  void expiredWhenItOutlivedTheShadowsAgeBound() {
+    story.publish("acme");
+    story.pass(Route.SHADOW_AGE.plusMinutes(1));
+    story.sampleEmpty(PULSAR, "acme");
+    story.report();
+
+    Counts pulsar =
+        Comparison.report(story.config, new Selection(Duration.ofDays(2), null, null, null))
+            .totals()
+            .pulsar();
+    assertThat(List.of(pulsar.get(Count.EXPIRED), pulsar.get(Count.LOST))).containsExactly(1L, 0L);
+  }
+
+  @Test
+  void anUnknownPublishIsNeverLostAndIsConfirmedByArriving() {
+    story.publish("acme", Duration.ZERO, 0, Result.UNKNOWN);
+    story.ack(story.publish("acme", Duration.ZERO, 0, Result.UNKNOWN), PULSAR);
+    story.sampleEmpty(PULSAR, "acme");
+
+    assertOne(Count.UNKNOWN, Verdict.FAIL);
+    assertThat(story.report().totals().pulsar().get(Count.CONFIRMED)).isEqualTo(201);
+  }
+
+  @Test
+  void aDeliveryAfterANackIsNoDuplicate() {
+    Published message = story.publish("acme");
+    story.handle(message, PULSAR, Settlement.NACK);
+    story.ack(message, PULSAR);
+
+    assertOne(Count.REDELIVERED, Verdict.PASS);
+  }
+
+  @Test
+  void onRabbitMqADelayedCopyIsLostOnlyOnceTheDelayQueuesWereEmptyFirst() {
+    story.publish("acme", Duration.ofSeconds(1), 0, Result.CONFIRMED);
+    story.publish("other", Duration.ofSeconds(1), 0, Result.CONFIRMED);
+    story.pass(Duration.ofSeconds(2));
+    story.sample(RABBITMQ, 2, new Holding("other", 0, 0, 0, null, List.of()));
+    story.sampleEmpty(RABBITMQ, "other");
+    story.sampleEmpty(RABBITMQ, "acme");
+
+    assertThat(story.report().customers())
+        .extracting(row -> row.customer() + " " + row.rabbitmq().get(Count.LOST))
+        .containsExactly("acme 1", "other 0");
+  }
+
+  @Test
+  void withoutTheConsumersJournalNothingIsLostAndNothingPasses() throws IOException {
+    story.sampleEmpty(PULSAR, "acme");
+    story.cutOff(story.consumer, false);
+
+    Report report = story.report();
+    assertThat(report.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+    assertThat(report.totals().pulsar().get(Count.UNVERIFIED)).isEqualTo(200);
+    assertThat(report.totals().rabbitmq().observed()).isFalse();
+  }
+
+  @Test
+  void withoutThePublishersJournalNothingPasses() throws IOException {
+    story.cutOff(story.publisher, false);
+
+    Report report = story.report();
+    assertThat(report.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+    assertThat(report.totals().pulsar().get(Count.UNEXPECTED)).isEqualTo(200);
+  }
+
+  private void sampleHeld(long dispatched) {
+    story.sample(PULSAR, 0, new Holding("acme", 1, 0, dispatched, new Position(1, 199), List.of()));
+  }
+
+  private void assertOne(Count count, Verdict verdict) {
+    Report report = story.report();
+    assertThat(report.totals().pulsar().get(count)).as("%s", report.totals().pulsar()).isEqualTo(1);
+    assertThat(report.totals().pulsar().get(Count.LOST)).isEqualTo(count == Count.LOST ? 1 : 0);
+    assertThat(report.verdict()).as("%s", report.customers().get(0).reasons()).isEqualTo(verdict);
+  }
+}

@@ -1,0 +1,214 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Micros;
+import dev.hopover.Role;
+import dev.hopover.Stage;
+import dev.hopover.StreamId;
+import dev.hopover.config.Config;
+import dev.hopover.config.PulsarSettings;
+import dev.hopover.config.RabbitSettings;
+import dev.hopover.config.Route;
+import dev.hopover.evidence.ConsumerName;
+import dev.hopover.evidence.Holding;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Settled;
+import dev.hopover.evidence.Position;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Sample;
+import dev.hopover.evidence.Result;
+import dev.hopover.evidence.Settlement;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Writes made-up evidence through real journals, on a clock that the test moves. */
+final class Story {
+  static final Lane PULSAR = new Lane("email", "service", Broker.PULSAR, Role.SHADOW);
+  static final Lane RABBITMQ = new Lane("email", "service", Broker.RABBITMQ, Role.LIVE);
+
+  final Config config;
+  final Journal publisher;
+  final Journal consumer;
+  final Journal sampler;
+  private final AtomicLong now = new AtomicLong(Micros.of(Instant.parse("2027-01-01T00:00:00Z")));
+  private final Map<String, Long> sequences = new HashMap<>();
+  private final List<Journal> open = new ArrayList<>();
+  private long entries;
+
+  Story(Path directory, UnaryOperator<Route.Builder> route) {
+    config =
+        Config.of(
+            RabbitSettings.of("amqp://127.0.0.1", "http://127.0.0.1"),
+            PulsarSettings.of("pulsar://127.0.0.1", "http://127.0.0.1"),
+            directory.resolve("flags"),
+            directory.resolve("evidence"),
+            route
+                .apply(
+                    Route.builder("email")
+                        .queue("{customer}")
+                        .topic("t/n/{customer}")
+                        .subscription("service"))
+                .build());
+    publisher = journal(config);
+    consumer = journal(config);
+    sampler = journal(config);
+    consumer.append(new Attached(now(), PULSAR));
+    consumer.append(new Attached(now(), RABBITMQ));
+  }
+
+  Journal journal(Config of) {
+    Journal journal = Journal.open(of, new StoryClock());
+    open.add(journal);
+    return journal;
+  }
+
+  long now() {
+    return now.get();
+  }
+
+  void pass(Duration time) {
+    now.addAndGet(Micros.of(time));
+  }
+
+  /** Published in the stage shadow, with the live copy confirmed. */
+  Published publish(String customer, Duration delay, long key, Result onPulsar) {
+    pass(Duration.ofMillis(1));
+    StreamId stream = new StreamId(publisher.id(), "email", customer);
+    long sequence = sequences.merge(customer, 1L, Long::sum) - 1;
+    Published published =
+        new Published(
+            now(),
+            stream,
+            sequence,
+            now() + Micros.of(delay),
+            !delay.isZero(),
+            Stage.SHADOW,
+            List.of("service"),
+            key,
+            -1,
+            "");
+    publisher.append(published);
+    publisher.append(
+        new Attempted(
+            now(),
+            stream,
+            sequence,
+            Broker.RABBITMQ,
+            1,
+            Result.CONFIRMED,
+            "",
+            List.of(customer),
+            null));
+    publisher.append(
+        onPulsar == Result.CONFIRMED
+            ? new Attempted(
+                now(),
+                stream,
+                sequence,
+                Broker.PULSAR,
+                1,
+                onPulsar,
+                "",
+                List.of(customer),
+                new Position(1, entries++))
+            : new Attempted(
+                now(), stream, sequence, Broker.PULSAR, 1, onPulsar, "trouble", List.of(), null));
+    return published;
+  }
+
+  Published publish(String customer) {
+    return publish(customer, Duration.ZERO, 0, Result.CONFIRMED);
+  }
+
+  void handle(Published message, Lane lane, Settlement settlement) {
+    pass(Duration.ofMillis(1));
+    consumer.append(new Received(now(), message.stream(), message.sequence(), lane, 1, true));
+    consumer.append(new Settled(now(), message.stream(), message.sequence(), lane, settlement));
+  }
+
+  void ack(Published message, Lane lane) {
+    handle(message, lane, Settlement.ACK);
+  }
+
+  void healthy(String customer, int messages) {
+    for (int i = 0; i < messages; i++) {
+      Published message = publish(customer);
+      ack(message, RABBITMQ);
+      ack(message, PULSAR);
+    }
+  }
+
+  /** A sample in which the customer's destination has let go of all that was published. */
+  void sampleEmpty(Lane lane, String customer, String... otherConsumers) {
+    List<String> consumers =
+        Stream.concat(Stream.of(ConsumerName.of(consumer.id())), Stream.of(otherConsumers))
+            .toList();
+    sample(
+        lane,
+        0,
+        new Holding(
+            customer,
+            0,
+            0,
+            0,
+            lane.broker() == Broker.PULSAR ? new Position(1, entries - 1) : null,
+            consumers));
+  }
+
+  void sample(Lane lane, long waiting, Holding holding) {
+    pass(Duration.ofMillis(10));
+    sampler.append(new Sample(now(), now() - 1000, lane, waiting, List.of(holding)));
+  }
+
+  /** Leaves the journal as it is now, without an end; or with {@code keep} false, loses it. */
+  void cutOff(Journal journal, boolean keep) throws IOException {
+    journal.flush();
+    Path file = config.evidence().resolve("%016x-000000.journal".formatted(journal.id()));
+    byte[] content = Files.readAllBytes(file);
+    open.remove(journal);
+    Files.delete(file);
+    if (keep) {
+      Files.write(config.evidence().resolve(journal.id() + "-copy.journal"), content);
+    }
+    journal.close();
+  }
+
+  Report report() {
+    open.forEach(Journal::close);
+    open.clear();
+    return Comparison.report(config, Selection.ALL);
+  }
+
+  private final class StoryClock extends Clock {
+    @Override
+    public Instant instant() {
+      return Micros.toInstant(now.get());
+    }
+
+    @Override
+    public ZoneOffset getZone() {
+      return ZoneOffset.UTC;
+    }
+
+    @Override
+    public Clock withZone(java.time.ZoneId zone) {
+      return this;
+    }
+  }
+}
