@@ -1,0 +1,140 @@
+package dev.hopover.migration.runs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.BadInputException;
+import dev.hopover.HopoverException;
+import dev.hopover.Stage;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.config.Config;
+import dev.hopover.config.Setting;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.Flags;
+import dev.hopover.flags.RouteStages;
+import dev.hopover.migration.runs.Scenario.Traffic;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.yaml.snakeyaml.DumperOptions;
+import org.yaml.snakeyaml.Yaml;
+
+/** A run's own configuration, flags and evidence. Only the brokers come from the user's file. */
+final class RunFolder {
+  private static final String CONFIG = "hopover.yaml";
+  private static final List<String> STATE =
+      List.of(CONFIG, "flags.properties", "flags.properties.history", "evidence");
+  private static final List<String> REPORTS = List.of("report.html", "report.json");
+
+  private RunFolder() {}
+
+  static String tenant(Config run) {
+    return tenant(requireNonNull(run.rehearsal()));
+  }
+
+  /** Writes DIR/hopover.yaml and the starting flags, and returns that configuration. */
+  static Config create(Path directory, Path brokers, Scenario scenario) {
+    Path folder = directory.toAbsolutePath().normalize();
+    String id = HexFormat.of().toHexDigits(new SecureRandom().nextInt());
+    Map<String, Object> routes = new LinkedHashMap<>();
+    scenario.routes().forEach(traffic -> routes.put(traffic.route(), route(id, traffic)));
+    Map<String, Object> file = new LinkedHashMap<>();
+    file.put("brokers", Config.brokersFile(brokers).toString());
+    file.put("rehearsal", id);
+    file.put("flags", "flags.properties");
+    file.put("evidence", "evidence");
+    file.put("routes", routes);
+    DumperOptions style = new DumperOptions();
+    style.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+    try {
+      Files.createDirectories(folder);
+      setEarlierRunAside(folder);
+      Files.writeString(
+          folder.resolve(CONFIG),
+          "# Describes one run. Any command takes it with -c.\n" + new Yaml(style).dump(file));
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot write into %s (%s); choose another --out", folder, HopoverException.reason(e));
+    }
+    Config config = Config.load(folder.resolve(CONFIG));
+    FlagStore.of(config).update(flags -> startingFlags(flags, scenario));
+    return config;
+  }
+
+  private static String tenant(String id) {
+    return "hopover-" + id;
+  }
+
+  private static Map<String, Object> route(String id, Traffic traffic) {
+    Map<String, Object> route = new LinkedHashMap<>();
+    route.put(
+        "rabbitmq",
+        new TreeMap<>(
+            Map.of(
+                "queue",
+                OwnQueues.prefix(id) + "queue." + traffic.route() + ".{customer}",
+                "declare",
+                true)));
+    route.put(
+        "pulsar",
+        new TreeMap<>(
+            Map.of(
+                "topic",
+                "persistent://%s/%s/{customer}".formatted(tenant(id), traffic.route()),
+                "subscription",
+                "rehearsal")));
+    if (!traffic.delay().max().isZero()) {
+      route.put("max-delay", traffic.delay().max().toMillis() + "ms");
+    }
+    route.putAll(traffic.settings());
+    return route;
+  }
+
+  /** Nothing is overwritten: an earlier run moves to a subfolder, and anything else is refused. */
+  private static void setEarlierRunAside(Path folder) throws IOException {
+    Optional<String> taken =
+        STATE.stream().filter(name -> Files.exists(folder.resolve(name))).findFirst();
+    if (taken.isEmpty()) {
+      return;
+    }
+    String earlier =
+        Files.exists(folder.resolve(CONFIG))
+            ? Setting.read(folder.resolve(CONFIG)).get("rehearsal").or("", id -> id)
+            : "";
+    if (!earlier.matches("\\w+")) {
+      throw new BadInputException(
+          "%s is not from an earlier run, and this one would replace it; choose another --out",
+          folder.resolve(taken.get()));
+    }
+    Path aside = Files.createDirectories(folder.resolve("earlier").resolve(earlier));
+    for (String name : Stream.concat(STATE.stream(), REPORTS.stream()).toList()) {
+      if (Files.exists(folder.resolve(name))) {
+        Files.move(folder.resolve(name), aside.resolve(name));
+      }
+    }
+  }
+
+  private static FlagStore.Update startingFlags(Flags empty, Scenario scenario) {
+    // Customers on RabbitMQ stay unnamed, so that a percentage can move them.
+    RouteStages stages =
+        RouteStages.INITIAL.with(
+            scenario.stage() == Stage.RABBITMQ ? List.of() : scenario.customers(),
+            scenario.stage());
+    Flags flags = empty;
+    for (Traffic traffic : scenario.routes()) {
+      flags = flags.with(traffic.route(), stages);
+    }
+    Scenario.PlantedFault fault = scenario.fault();
+    if (fault != null) {
+      flags = flags.with(fault.route(), stages.with(List.of(fault.customer()), Stage.SHADOW));
+    }
+    return new FlagStore.Update(flags, List.of());
+  }
+}

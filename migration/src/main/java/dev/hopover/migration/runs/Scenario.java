@@ -1,0 +1,105 @@
+package dev.hopover.migration.runs;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.Stage;
+import dev.hopover.config.Quantities.Range;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a run sends, and how its customers move. docs/scenarios.md describes the file.
+ *
+ * @param stage where every customer starts
+ */
+public record Scenario(
+    List<String> customers,
+    Stage stage,
+    Pace pace,
+    List<Traffic> routes,
+    List<Step> flips,
+    @Nullable PlantedFault fault) {
+
+  /** Reads a built-in scenario by its name, or a YAML file by its path. */
+  public static Scenario load(String nameOrFile, Overrides overrides) {
+    return ScenarioFile.read(nameOrFile, overrides);
+  }
+
+  /** What the command line says instead of the scenario. An infinite rate means flat out. */
+  public record Overrides(
+      @Nullable Integer customers,
+      @Nullable Long messages,
+      @Nullable Double rate,
+      @Nullable Duration duration) {
+    public static final Overrides NONE = new Overrides(null, null, null, null);
+  }
+
+  /**
+   * How much is sent over all routes.
+   *
+   * @param rate messages a second; infinite for flat out
+   * @param limit when a flat-out run stops early
+   */
+  record Pace(long messages, double rate, @Nullable Duration limit) {
+    static final long UNLIMITED = Long.MAX_VALUE / 2;
+
+    static Pace of(double plannedRate, Duration plannedDuration, Overrides given) {
+      Long messages = given.messages();
+      Duration duration = given.duration();
+      double seconds = requireNonNullElse(duration, plannedDuration).toNanos() / 1e9;
+      double rate =
+          requireNonNullElse(
+              given.rate(),
+              messages != null && duration != null ? messages / seconds : plannedRate);
+      if (Double.isInfinite(rate)) {
+        return new Pace(
+            requireNonNullElse(
+                messages, duration == null ? Math.round(plannedRate * seconds) : UNLIMITED),
+            rate,
+            duration);
+      }
+      long fitting = Math.max(1, Math.round(rate * seconds));
+      return new Pace(
+          messages == null ? fitting : duration == null ? messages : Math.min(messages, fitting),
+          rate,
+          null);
+    }
+
+    boolean isFlatOut() {
+      return Double.isInfinite(rate);
+    }
+  }
+
+  /**
+   * One route's messages.
+   *
+   * @param share of all messages
+   * @param skew 0 loads customers evenly; otherwise the nth gets 1/n to this power of the first's
+   * @param burst how many one customer sends at once
+   * @param settings keys that go into the route's configuration as they are
+   */
+  record Traffic(
+      String route,
+      double share,
+      double skew,
+      int burst,
+      Range<Integer> payload,
+      Range<Duration> delay,
+      Map<String, Object> settings) {}
+
+  /**
+   * A flip on the timeline: of the named customers, or without any, a rollout to the percentage.
+   */
+  record Step(
+      Duration at,
+      Stage stage,
+      @Nullable String route,
+      List<String> customers,
+      double percent,
+      boolean force) {}
+
+  /** Shadow copies that the run removes from Pulsar, without a word in the evidence. */
+  public record PlantedFault(String customer, String route, int messages) {}
+}

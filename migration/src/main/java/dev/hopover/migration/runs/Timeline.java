@@ -1,0 +1,135 @@
+package dev.hopover.migration.runs;
+
+import dev.hopover.Stage;
+import dev.hopover.Threads;
+import dev.hopover.Words;
+import dev.hopover.config.Config;
+import dev.hopover.flags.Flip;
+import dev.hopover.migration.flips.FlipOutcome;
+import dev.hopover.migration.flips.FlipRequest;
+import dev.hopover.migration.flips.Flipper;
+import dev.hopover.migration.runs.Scenario.Step;
+import dev.hopover.reports.Selection;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a scenario's flips while its load runs, and tries again for those that a gate holds back.
+ */
+final class Timeline implements AutoCloseable {
+  private static final Duration TICK = Duration.ofMillis(100);
+  private static final Duration RETRY = Duration.ofSeconds(2);
+
+  private final Flipper flipper;
+  private final Consumer<String> progress;
+  private final Queue<Step> upcoming;
+  private final List<Step> open = new ArrayList<>();
+  private final Map<String, FlipOutcome.Refusal> refusals = new ConcurrentHashMap<>();
+  private final long startNanos = System.nanoTime();
+  private final Threads.Repeating thread;
+  private long retryNanos;
+  private volatile @Nullable RuntimeException failure;
+
+  Timeline(Config config, List<Step> steps, Consumer<String> progress) {
+    this.progress = progress;
+    flipper = new Flipper(config, Clock.systemUTC());
+    upcoming = new ConcurrentLinkedQueue<>(steps);
+    thread = Threads.repeat("timeline", TICK, this::tick);
+  }
+
+  /** The latest refusal of each customer who was never let through after it. */
+  List<FlipOutcome.Refusal> heldBack() {
+    return List.copyOf(new TreeMap<>(refusals).values());
+  }
+
+  @Override
+  public void close() {
+    thread.close();
+    if (failure != null) {
+      throw failure;
+    }
+    upcoming.forEach(
+        step ->
+            progress.accept(
+                "The load ended before the flip to %s at %s."
+                    .formatted(step.stage(), Words.of(step.at()))));
+  }
+
+  private void tick() {
+    try {
+      Step next = upcoming.peek();
+      if (next != null && System.nanoTime() - startNanos >= next.at().toNanos()) {
+        upcoming.remove();
+        open.removeIf(earlier -> supersedes(next, earlier));
+        attempt(next);
+      } else if (!open.isEmpty() && System.nanoTime() - retryNanos >= 0) {
+        // One at a time and in turn, since each reads all of the evidence.
+        attempt(open.remove(0));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (RuntimeException e) {
+      failure = e;
+      upcoming.clear();
+      open.clear();
+    }
+  }
+
+  /** A retry must not undo a later step back, and need not repeat a wider rollout. */
+  private static boolean supersedes(Step later, Step earlier) {
+    boolean widens =
+        later.stage() == earlier.stage()
+            && later.customers().isEmpty()
+            && earlier.customers().isEmpty()
+            && Objects.equals(later.route(), earlier.route());
+    return widens || earlier.stage().isAfter(later.stage());
+  }
+
+  private void attempt(Step step) throws InterruptedException {
+    FlipRequest request =
+        new FlipRequest(
+            step.stage(),
+            step.route(),
+            "hopover run",
+            "the scenario's flip at " + Words.of(step.at()),
+            step.force(),
+            Selection.DEFAULT_WINDOW);
+    FlipOutcome outcome =
+        step.customers().isEmpty()
+            ? flipper.rollout(step.percent(), request)
+            : flipper.set(step.customers(), request);
+    retryNanos = System.nanoTime() + RETRY.toNanos();
+    List<String> moved =
+        outcome.flips().stream().map(Flip::customer).filter(Objects::nonNull).distinct().toList();
+    moved.forEach(refusals::remove);
+    outcome.refusals().forEach(refusal -> refusals.put(refusal.customer(), refusal));
+    List<String> held =
+        outcome.refusals().stream().map(FlipOutcome.Refusal::customer).distinct().toList();
+    if (!outcome.flips().isEmpty()) {
+      progress.accept(
+          "Flip to %s: %s moved%s."
+              .formatted(
+                  step.stage(),
+                  moved.isEmpty()
+                      ? Words.percent(step.percent() / 100) + " of customers"
+                      : Words.number(moved.size()),
+                  held.isEmpty() ? "" : ", " + Words.number(held.size()) + " held back by a gate"));
+    }
+    if (step.customers().isEmpty() && step.stage().isAfter(Stage.SHADOW)) {
+      // A rollout stays open, for customers who have yet to reach the stage before it.
+      open.add(step);
+    } else if (!held.isEmpty()) {
+      open.add(new Step(step.at(), step.stage(), step.route(), held, step.percent(), step.force()));
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** The job behind {@code hopover shadow}. */
+@NullMarked
+package dev.hopover.migration.shadow;
+
+import org.jspecify.annotations.NullMarked;
