@@ -1,0 +1,53 @@
+package dev.hopover.cli;
+
+import dev.hopover.Threads;
+import dev.hopover.Words;
+import dev.hopover.config.Config;
+import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.migration.shadow.Shadowing;
+import java.time.Duration;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "shadow",
+    description = "Ack the shadow copies and sample both brokers, until stopped.",
+    footer = "%nExample: hopover shadow -c hopover.yaml")
+final class ShadowCommand extends Subcommand {
+  private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(10);
+
+  @Option(names = "--until-idle", description = "Stop once no shadow copy that is due is left.")
+  boolean untilIdle;
+
+  @Override
+  public Integer call() {
+    Config config = config();
+    int routes = config.selectRoutes(null).size();
+    long acked;
+    try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar());
+        Shadowing shadowing = Shadowing.start(config, pulsar)) {
+      progress(
+          "Consuming the shadow copies of %d %s. Ctrl-C stops."
+              .formatted(routes, routes == 1 ? "route" : "routes"));
+      Threads.Repeating ticker =
+          Threads.repeat("progress", PROGRESS_INTERVAL, () -> progress(summary(shadowing.acked())));
+      try (ticker) {
+        if (untilIdle) {
+          shadowing.awaitIdle(() -> false);
+        } else {
+          Thread.sleep(Long.MAX_VALUE);
+        }
+      } catch (InterruptedException stopped) {
+        progress("Stopping.");
+      }
+      acked = shadowing.acked();
+    }
+    print(Map.of("acked", acked), () -> summary(acked));
+    return Exit.DONE;
+  }
+
+  private static String summary(long acked) {
+    return Words.number(acked) + " shadow copies acked.";
+  }
+}

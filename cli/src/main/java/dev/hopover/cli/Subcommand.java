@@ -1,0 +1,69 @@
+package dev.hopover.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.BadInputException;
+import dev.hopover.config.Config;
+import dev.hopover.reports.Report;
+import dev.hopover.reports.render.Json;
+import dev.hopover.reports.render.TextReport;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** The options that every command takes, and where its results and its progress go. */
+abstract class Subcommand implements Callable<Integer> {
+  @Option(
+      names = {"-c", "--config"},
+      paramLabel = "FILE",
+      description = "The configuration (default: ./hopover.yaml).")
+  Path configFile = Path.of("hopover.yaml");
+
+  @Option(names = "--json", description = "Print the result as JSON.")
+  boolean json;
+
+  @Spec @Nullable CommandSpec spec;
+
+  Config config() {
+    return Config.load(existingConfigFile());
+  }
+
+  Path existingConfigFile() {
+    if (Files.notExists(configFile)) {
+      throw new BadInputException(
+          "there is no configuration at %s; name one with -c, or get one from 'hopover sandbox start --dir DIR'",
+          configFile);
+    }
+    return configFile;
+  }
+
+  void print(Object result, Supplier<String> asText) {
+    String text = json ? Json.of(result) : asText.get();
+    if (!text.isEmpty()) {
+      requireNonNull(spec).commandLine().getOut().println(text);
+    }
+  }
+
+  /** Any more lines come between the summary and the page's path. */
+  void printReport(Report report, Path page, List<String> more) {
+    print(
+        report,
+        () ->
+            TextReport.render(report)
+                + "\n\n"
+                + more.stream().map(line -> line + "\n").collect(Collectors.joining())
+                + "Report: "
+                + page);
+  }
+
+  void progress(String line) {
+    requireNonNull(spec).commandLine().getErr().println(line);
+  }
+}

@@ -1,0 +1,116 @@
+package dev.hopover.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import dev.hopover.Stage;
+import dev.hopover.brokers.Connections;
+import dev.hopover.config.Config;
+import dev.hopover.publisher.DualPublisher;
+import dev.hopover.publisher.Message;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@Timeout(300)
+class WithBrokersTest {
+  @TempDir Path directory;
+
+  @Test
+  void theDemoFindsExactlyItsPlantedFaultAndHoldsThatCustomerBack() throws Exception {
+    Shell shell = new Shell(directory);
+    Shell.Running demo = shell.start("demo", "--out", "my demo");
+    demo.awaitProgress("Creating test destinations");
+    List<ProcessHandle> brokers = demo.process().descendants().toList();
+    Shell.Ran ran = demo.finish().exits(0);
+
+    assertThat(ran.out())
+        .contains(
+            "found 25 lost there and 0 elsewhere",
+            "planted-fault stays in shadow on blast: gate 'lost' needs none, observed 25",
+            "1 in shadow, 49 in pulsar",
+            directory.toRealPath().resolve("my demo/report.html").toString());
+    assertThat(shell.run("flags", "history", "-c", "my demo/hopover.yaml").out())
+        .doesNotContain("forced");
+    assertThat(
+            shell
+                .run("report", "-c", "my demo/hopover.yaml", "--customer", "customer-01", "--json")
+                .exits(0)
+                .json()
+                .get("customers"))
+        .hasSize(3);
+    assertThat(brokers).isNotEmpty().noneMatch(ProcessHandle::isAlive);
+  }
+
+  @Test
+  void aSandboxServesTheLibraryAndTheCommandsUntilStopped() throws Exception {
+    Shell shell = new Shell(directory);
+    JsonNode sandbox = shell.run("sandbox", "start", "--dir", ".", "--json").exits(0).json();
+    try {
+      Shell.Running shadow = shell.start("shadow");
+      Path file = directory.resolve("hopover.yaml");
+      try (DualPublisher publisher = DualPublisher.open(file);
+          Connection application =
+              Connections.rabbitmq(Config.load(file).rabbitmq(), "application", socket -> {})) {
+        Channel plainConsumer = application.createChannel();
+        plainConsumer.queueDeclare("email.acme", true, false, false, null);
+        plainConsumer.basicConsume("email.acme", true, (tag, delivery) -> {}, tag -> {});
+        shadow.awaitProgress("Consuming");
+        shell.run("flags", "set", "acme", "shadow").exits(0);
+        Message message = Message.to("email", "acme").payload("hello".getBytes(UTF_8)).build();
+        await().until(() -> publisher.publish(message).join().stage() == Stage.SHADOW);
+        IntStream.range(0, 119).forEach(i -> publisher.publish(message).join());
+        await()
+            .atMost(Duration.ofSeconds(60))
+            .until(
+                () ->
+                    shell.run("report", "--json").json().at("/totals/pulsar/delivered").asInt()
+                        == 120);
+      } finally {
+        // SIGTERM, as a container gets.
+        shadow.process().destroy();
+      }
+      assertThat(shadow.finish().exits(0).out()).isEqualTo("120 shadow copies acked.\n");
+      assertThat(shell.run("report").exits(0).out()).contains("PASS", "RabbitMQ: not observed");
+      assertThat(shell.run("flags", "set", "acme", "cutover").exits(1).out())
+          .contains("live Pulsar consumer");
+
+      shell
+          .run(
+              "run",
+              "steady",
+              "--out",
+              "run",
+              "--messages",
+              "300",
+              "--customers",
+              "2",
+              "--publish-only")
+          .exits(0);
+      assertThat(
+              shell
+                  .run("shadow", "-c", "run/hopover.yaml", "--until-idle", "--json")
+                  .exits(0)
+                  .json()
+                  .get("acked")
+                  .asInt())
+          .isEqualTo(300);
+    } finally {
+      shell.run("sandbox", "stop", "--dir", ".").exits(0);
+    }
+    assertThat(List.of("rabbitmqPid", "pulsarPid"))
+        .allMatch(
+            pid ->
+                ProcessHandle.of(sandbox.get(pid).asLong())
+                    .filter(ProcessHandle::isAlive)
+                    .isEmpty());
+  }
+}

@@ -1,0 +1,116 @@
+package dev.hopover.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Timeout(120)
+class WithoutBrokersTest {
+  @TempDir Path directory;
+  private Shell shell;
+
+  @BeforeEach
+  void configureBrokersThatAreDown() throws IOException {
+    int port;
+    try (ServerSocket closed = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = closed.getLocalPort();
+    }
+    Files.writeString(
+        directory.resolve("hopover.yaml"),
+        """
+        rabbitmq: { uri: "amqp://app:s3cret@ADDRESS", management: "http://ADDRESS" }
+        pulsar: { service: "pulsar://ADDRESS", admin: "http://ADDRESS" }
+        routes:
+          email: { rabbitmq: { queue: "email.{customer}" }, pulsar: { topic: "t/email/{customer}", subscription: s } }
+          push: { rabbitmq: { queue: "push.{customer}" }, pulsar: { topic: "t/push/{customer}", subscription: s } }
+        """
+            .replace("ADDRESS", "127.0.0.1:" + port));
+    shell = new Shell(directory);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "run steady --out out | 4 | cannot connect to RabbitMQ at amqp://127.0.0.1",
+        "shadow | 4 | cannot use Pulsar's admin API at http://127.0.0.1",
+        "flags get acme --route email | 4 | flags.properties is missing",
+        "report -c nowhere.yaml | 2 | there is no configuration at nowhere.yaml",
+        "run stedy --out out | 2 | neither a file nor a built-in scenario",
+        "run steady --out out --rate fast | 2 | --rate: 'fast' is not a whole number",
+        "flags set acme live | 2 | 'live' is not one of rabbitmq, shadow, cutover, pulsar",
+        "flags set acme shadow --route sms | 2 | there is no route 'sms'",
+        "flags set acme cutover --force | 2 | needs --reason",
+        "flags rollout shadow 101 | 2 | '101' is not a number from 0 to 100"
+      })
+  void aFailureIsOneLineAndItsExitCode(String command, int code, String cause) throws Exception {
+    Shell.Ran ran = shell.run(command.split(" ")).exits(code);
+
+    assertThat(ran.err()).hasLineCount(1).contains(cause).doesNotContain("s3cret");
+    assertThat(ran.out()).isEmpty();
+  }
+
+  @Test
+  void flipsAreGatedForcedListedAndRemembered() throws Exception {
+    shell.run("flags", "set", "@007", "SHADOW").exits(0);
+    assertThat(shell.run("flags", "set", "@007", "cutover").exits(1).out())
+        .contains("gate 'delivered copies' needs at least 100, observed 0");
+    shell
+        .run(
+            "flags",
+            "set",
+            "@007",
+            "cutover",
+            "--route",
+            "push",
+            "--force",
+            "--reason",
+            "ticket 12")
+        .exits(0);
+    shell.run("flags", "rollout", "shadow", "100%", "--route", "email").exits(0);
+
+    assertThat(shell.run("flags", "get", "@007", "--route", "push").out()).isEqualTo("cutover\n");
+    assertThat(shell.run("flags", "get", "other", "--route", "email").out()).isEqualTo("shadow\n");
+    assertThat(shell.run("flags", "get", "other", "--route", "push").out()).isEqualTo("rabbitmq\n");
+    assertThat(
+            shell.run("flags", "list", "--json").json().get("customers").findValuesAsText("stage"))
+        .containsExactly("shadow", "cutover");
+    assertThat(shell.run("flags", "history").out())
+        .hasLineCount(5)
+        .containsPattern("push +@007 +shadow +cutover +ticket 12 \\[forced past gate");
+  }
+
+  @Test
+  void parallelFlipsFromSeveralProcessesLoseNoUpdate() throws Exception {
+    List<Shell.Running> flips = new ArrayList<>();
+    for (int i = 0; i < 12; i++) {
+      flips.add(shell.start("flags", "set", "customer-" + i, "shadow"));
+    }
+    for (Shell.Running flip : flips) {
+      flip.finish().exits(0);
+    }
+
+    assertThat(shell.run("flags", "list", "--json").json().get("customers")).hasSize(24);
+    assertThat(shell.run("flags", "history", "--json").json().get("history")).hasSize(24);
+  }
+
+  @Test
+  void aReportOnNoEvidenceIsInconclusive() throws Exception {
+    assertThat(shell.run("report", "--json").exits(3).json().get("verdict").asText())
+        .isEqualTo("INCONCLUSIVE");
+    assertThat(directory.resolve("report.html")).exists();
+  }
+}
