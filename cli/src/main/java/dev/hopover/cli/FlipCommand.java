@@ -9,9 +9,7 @@ import dev.hopover.flags.Flip;
 import dev.hopover.migration.flips.FlipOutcome;
 import dev.hopover.migration.flips.FlipRequest;
 import dev.hopover.migration.flips.Flipper;
-import dev.hopover.reports.Selection;
 import java.time.Clock;
-import java.time.Duration;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -30,9 +28,6 @@ abstract class FlipCommand extends Subcommand {
   @Option(names = "--reason", paramLabel = "TEXT", description = "Why, for the history.")
   String reason = "";
 
-  @Option(names = "--since", paramLabel = "D", description = "The gates' window (default: 24h).")
-  Duration since = Selection.DEFAULT_WINDOW;
-
   static String forcing(Flip flip) {
     return !flip.forced()
         ? ""
@@ -47,7 +42,7 @@ abstract class FlipCommand extends Subcommand {
 
   FlipRequest request(Stage to) {
     String who = requireNonNullElse(System.getenv("HOPOVER_USER"), System.getProperty("user.name"));
-    return new FlipRequest(to, route, who, reason, force, since);
+    return new FlipRequest(to, route, who, reason, force);
   }
 
   int report(FlipOutcome outcome) {

@@ -7,7 +7,6 @@ import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.sandbox.Endpoints;
 import dev.hopover.sandbox.Sandbox;
 import java.net.URI;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -40,9 +39,7 @@ final class SandboxCommand {
       try {
         SandboxConfig.write(file, endpoints, settings);
         Config config = Config.load(file);
-        if (Files.notExists(config.flags())) {
-          FlagStore.of(config).create();
-        }
+        FlagStore.of(config).create();
         try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
           pulsar.prepareAllNamespaces(config);
         }

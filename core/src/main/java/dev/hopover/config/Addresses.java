@@ -6,6 +6,8 @@ import java.net.URISyntaxException;
 
 /** Parses addresses without ever echoing them, since they may hold a password. */
 public final class Addresses {
+  private static final int MAX_PORT = 65_535;
+
   private Addresses() {}
 
   public static String withoutCredentials(URI address) {
@@ -17,6 +19,14 @@ public final class Addresses {
         text,
         "amqps?://([^:@/?#]*(:[^:@/?#]*)?@)?[\\w.:\\[\\]-]+(/[^/?#@]*)?(\\?[^@]*)?",
         "amqp://user:password@host:5672/vhost");
+  }
+
+  /** One or several hosts, as the Pulsar client takes them. */
+  static void checkPulsar(String text) {
+    String scheme = text.substring(0, text.indexOf("://") + 1);
+    for (String host : text.substring(scheme.length()).replaceFirst("^//", "").split(",", -1)) {
+      parse(scheme + "//" + host, "pulsar(\\+ssl)?://[\\w.:\\[\\]-]+/?", "pulsar://host:6650");
+    }
   }
 
   static URI http(String text) {
@@ -31,7 +41,7 @@ public final class Addresses {
     try {
       URI address = new URI(text);
       // Given a host that URI cannot parse, such as one with _, amqp-client uses localhost instead.
-      if (!text.matches(form) || address.getHost() == null) {
+      if (!text.matches(form) || address.getHost() == null || address.getPort() > MAX_PORT) {
         throw malformed;
       }
       return address;

@@ -1,6 +1,5 @@
 package dev.hopover.config;
 
-import dev.hopover.BadInputException;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
 
@@ -8,9 +7,7 @@ import org.jspecify.annotations.Nullable;
 public record PulsarSettings(String service, @Nullable URI admin) {
 
   public PulsarSettings {
-    if (!service.matches("pulsar(\\+ssl)?://[^\\s@/]+/?")) {
-      throw new BadInputException("Pulsar's service address is not of the form pulsar://host:6650");
-    }
+    Addresses.checkPulsar(service);
   }
 
   /** The service address alone: the admin one may hold credentials. */

@@ -218,6 +218,8 @@ public final class Setting {
   }
 
   private Setting child(String key, int childLine, @Nullable Node value) {
-    return new Setting(source, path.isEmpty() ? key : path + '.' + key, childLine, value);
+    // A missing space after a colon makes a whole address a key, password and all.
+    String shown = key.matches("[\\w. -]{1,100}") ? key : "(a key)";
+    return new Setting(source, path.isEmpty() ? shown : path + '.' + shown, childLine, value);
   }
 }

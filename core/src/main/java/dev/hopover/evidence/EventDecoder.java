@@ -93,7 +93,12 @@ public final class EventDecoder {
   }
 
   private Holding holding() {
-    return new Holding(word(), number(), number(), number(), position(), list());
+    return new Holding(word(), number(), number(), number(), cursor(), list());
+  }
+
+  private Holding.@Nullable Cursor cursor() {
+    Position acked = position();
+    return acked == null ? null : new Holding.Cursor(acked, signed());
   }
 
   private @Nullable Position position() {

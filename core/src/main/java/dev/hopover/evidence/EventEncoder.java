@@ -139,7 +139,11 @@ public final class EventEncoder {
     number(holding.backlog());
     number(holding.delayed());
     number(holding.dispatched());
-    position(holding.cursor());
+    Holding.Cursor cursor = holding.cursor();
+    position(cursor == null ? null : cursor.acked());
+    if (cursor != null) {
+      signed(cursor.openLedger());
+    }
     list(holding.consumers());
   }
 

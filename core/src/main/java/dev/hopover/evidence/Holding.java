@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * @param backlog not yet acked: messages on RabbitMQ, entries on Pulsar
  * @param delayed the part of the backlog that Pulsar knows is not due
  * @param dispatched a running count of what went to consumers
- * @param cursor everything up to it counts as acked; null on RabbitMQ, or if not asked for
+ * @param cursor null on RabbitMQ, or if not asked for
  * @param consumers their broker-side names
  */
 public record Holding(
@@ -17,5 +17,15 @@ public record Holding(
     long backlog,
     long delayed,
     long dispatched,
-    @Nullable Position cursor,
-    List<String> consumers) {}
+    @Nullable Cursor cursor,
+    List<String> consumers) {
+
+  /**
+   * Where a Pulsar subscription stands.
+   *
+   * @param acked everything up to it counts as acked
+   * @param openLedger the ledger being written. Loading a topic opens a new one, and resets its
+   *     counts.
+   */
+  public record Cursor(Position acked, long openLedger) {}
+}

@@ -21,7 +21,7 @@ final class Features {
 
   private Features() {}
 
-  static Flags read(StateRepository repository) {
+  static StoredFlags read(StateRepository repository) {
     Map<String, RouteStages> routes = new HashMap<>();
     for (String route : index(repository, "routes").split(",", -1)) {
       if (!route.equals("-")) {
@@ -32,15 +32,14 @@ final class Features {
         routes.put(route, StageStrategy.read(state));
       }
     }
-    return new Flags(routes);
+    return new StoredFlags(
+        new Flags(routes),
+        index(repository, "id"),
+        Long.parseLong(index(repository, "history-length")));
   }
 
-  /** How many bytes of the history belong to this state of the store. */
-  static long historyLength(StateRepository repository) {
-    return Long.parseLong(index(repository, "history-length"));
-  }
-
-  static void write(Flags flags, long historyLength, StateRepository repository) {
+  static void write(StoredFlags stored, StateRepository repository) {
+    Flags flags = stored.flags();
     flags
         .routes()
         .forEach(
@@ -50,7 +49,8 @@ final class Features {
     repository.setFeatureState(
         new FeatureState(INDEX, true)
             .setParameter("version", FORMAT)
-            .setParameter("history-length", Long.toString(historyLength))
+            .setParameter("history-length", Long.toString(stored.historyLength()))
+            .setParameter("id", stored.storeId())
             .setParameter(
                 "routes",
                 flags.routes().isEmpty()

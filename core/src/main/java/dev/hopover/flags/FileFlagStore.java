@@ -31,7 +31,7 @@ final class FileFlagStore implements FlagStore {
   private final Path file;
   private final Path savedSnapshot;
   private byte[] lastContent = {};
-  private @Nullable FlagsFile lastParsed;
+  private @Nullable StoredFlags lastParsed;
 
   FileFlagStore(Path file, Path savedSnapshot) {
     this.file = file;
@@ -47,15 +47,9 @@ final class FileFlagStore implements FlagStore {
   public boolean create() {
     return locked(
         () -> {
-          if (Files.exists(file)) {
-            load();
-            return false;
-          }
-          new FlagsFile(
-                  Flags.INITIAL,
-                  Files.exists(beside(".history")) ? Files.size(beside(".history")) : 0)
-              .write(target());
-          return true;
+          boolean created = createIfFirst();
+          load();
+          return created;
         });
   }
 
@@ -63,18 +57,16 @@ final class FileFlagStore implements FlagStore {
   public Update update(Function<Flags, Update> change) {
     return locked(
         () -> {
-          boolean neverExisted =
-              Files.notExists(file)
-                  && Files.notExists(beside(".history"))
-                  && Files.notExists(savedSnapshot);
-          if (neverExisted) {
-            new FlagsFile(Flags.INITIAL, 0).write(file);
-          }
-          FlagsFile current = load();
+          createIfFirst();
+          StoredFlags current = load();
           Update update = change.apply(current.flags());
           if (!update.flags().equals(current.flags()) || !update.flips().isEmpty()) {
-            new FlagsFile(update.flags(), appendHistory(current.historyLength(), update.flips()))
-                .write(target());
+            FlagsFile.write(
+                new StoredFlags(
+                    update.flags(),
+                    current.storeId(),
+                    appendHistory(current.historyLength(), update.flips())),
+                target());
           }
           return update;
         });
@@ -100,7 +92,7 @@ final class FileFlagStore implements FlagStore {
     }
   }
 
-  private synchronized FlagsFile load() {
+  synchronized StoredFlags load() {
     try {
       byte[] content = Files.readAllBytes(file);
       if (lastParsed == null || !Arrays.equals(content, lastContent)) {
@@ -111,8 +103,11 @@ final class FileFlagStore implements FlagStore {
     } catch (NoSuchFileException e) {
       throw new UnreachableException(
           null,
-          "the flag store %s is missing; restore it, or if nobody has moved yet, run 'hopover flags init'",
-          file);
+          "the flag store %s is missing; %s",
+          file,
+          hasLeftTraces()
+              ? "restore it from a backup, or from a publisher's flags.snapshot"
+              : "check the path, or if nobody has moved yet, run 'hopover flags init'");
     } catch (IOException | BadInputException | IllegalArgumentException e) {
       throw new UnreachableException(
           e,
@@ -122,7 +117,23 @@ final class FileFlagStore implements FlagStore {
     }
   }
 
-  /** Whatever lies past the committed length is from a writer that died before its commit. */
+  /** A store that once existed is never started afresh: that would send everyone back. */
+  private boolean createIfFirst() throws IOException {
+    boolean first = Files.notExists(file) && !hasLeftTraces();
+    if (first) {
+      FlagsFile.write(StoredFlags.fresh(), file);
+    }
+    return first;
+  }
+
+  private boolean hasLeftTraces() {
+    return Files.exists(Path.of(file + ".history")) || Files.exists(savedSnapshot);
+  }
+
+  /**
+   * What lies past the committed length is from a writer that died before its commit, or from after
+   * a restored backup. It describes no stage in force, so it moves to a file of its own.
+   */
   private long appendHistory(long committed, List<Flip> flips) throws IOException {
     ObjectMapper json = new ObjectMapper();
     StringBuilder lines = new StringBuilder();
@@ -130,7 +141,17 @@ final class FileFlagStore implements FlagStore {
       lines.append(json.writeValueAsString(flip)).append('\n');
     }
     try (RandomAccessFile history = new RandomAccessFile(beside(".history").toFile(), "rwd")) {
-      history.setLength(Math.min(committed, history.length()));
+      if (history.length() > committed) {
+        byte[] dropped = new byte[Math.toIntExact(history.length() - committed)];
+        history.seek(committed);
+        history.readFully(dropped);
+        Files.write(
+            beside(".history.dropped"),
+            dropped,
+            StandardOpenOption.CREATE,
+            StandardOpenOption.APPEND);
+        history.setLength(committed);
+      }
       history.seek(history.length());
       history.write(lines.toString().getBytes(UTF_8));
       return history.length();

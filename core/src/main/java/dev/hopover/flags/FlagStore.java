@@ -18,7 +18,11 @@ public interface FlagStore {
    */
   Flags read();
 
-  /** Creates a store with everyone on RabbitMQ; false, and nothing changes, if there is one. */
+  /**
+   * Creates a store with everyone on RabbitMQ; false, and nothing changes, if there is one.
+   *
+   * @throws UnreachableException if there was one, and it has gone
+   */
   boolean create();
 
   /**

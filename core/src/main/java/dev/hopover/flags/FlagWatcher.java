@@ -25,22 +25,27 @@ public final class FlagWatcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FlagWatcher.class);
   private static final Duration REFRESH = Duration.ofMillis(200);
 
-  private final Supplier<Flags> source;
+  private final Supplier<StoredFlags> source;
   private final Path snapshotFile;
-  private final Threads.Repeating refresher;
-  private volatile Flags flags;
-  private @Nullable Flags saved;
-  private boolean failing;
+  private final List<Threads.Repeating> threads;
+  private volatile StoredFlags current;
+  private @Nullable StoredFlags saved;
+  private boolean readFails;
+  private boolean saveFails;
 
-  private FlagWatcher(Config config, Supplier<Flags> source) {
+  private FlagWatcher(Config config, Supplier<StoredFlags> source) {
     this.source = source;
     snapshotFile = savedSnapshot(config);
-    flags = firstFlags(source, snapshotFile, config.flagsFallback());
-    refresher = Threads.repeat("flags", REFRESH, this::refresh);
+    current = firstFlags(source, snapshotFile, config.flagsFallback());
+    // Apart, so that a frozen evidence disk cannot keep a flip from arriving.
+    threads =
+        List.of(
+            Threads.repeat("flags", REFRESH, this::refresh),
+            Threads.repeat("flags-snapshot", REFRESH, this::save));
   }
 
   public static FlagWatcher watch(Config config) {
-    return new FlagWatcher(config, FlagStore.of(config)::read);
+    return new FlagWatcher(config, new FileFlagStore(config.flags(), savedSnapshot(config))::load);
   }
 
   public static FlagWatcher watch(Config config, StateRepository repository) {
@@ -61,22 +66,22 @@ public final class FlagWatcher implements AutoCloseable {
   }
 
   public Flags current() {
-    return flags;
+    return current.flags();
   }
 
   @Override
   public void close() {
-    refresher.close();
+    threads.forEach(Threads.Repeating::close);
   }
 
-  private static Flags firstFlags(
-      Supplier<Flags> source, Path snapshotFile, @Nullable Path fallback) {
+  private static StoredFlags firstFlags(
+      Supplier<StoredFlags> source, Path snapshotFile, @Nullable Path fallback) {
     try {
       return source.get();
     } catch (UnreachableException failure) {
       for (Path file : fallback == null ? List.of(snapshotFile) : List.of(snapshotFile, fallback)) {
         try {
-          Flags standIn = new FileFlagStore(file, snapshotFile).read();
+          StoredFlags standIn = new FileFlagStore(file, snapshotFile).load();
           LOG.warn("Starting from {}: {}", file, failure.getMessage());
           return standIn;
         } catch (UnreachableException alsoFailed) {
@@ -89,19 +94,37 @@ public final class FlagWatcher implements AutoCloseable {
 
   private void refresh() {
     try {
-      flags = source.get();
-      if (!flags.equals(saved)) {
+      StoredFlags next = source.get();
+      if (!next.storeId().equals(current.storeId()) && !current.flags().routes().isEmpty()) {
+        throw new UnreachableException(
+            null,
+            "the flag store was made anew; restore the old one from %s, or restart to accept it",
+            snapshotFile);
+      }
+      current = next;
+      readFails = false;
+    } catch (UnreachableException e) {
+      if (!readFails) {
+        LOG.warn("The last good flags stay in use: {}", e.getMessage());
+      }
+      readFails = true;
+    }
+  }
+
+  private void save() {
+    StoredFlags latest = current;
+    try {
+      if (!latest.equals(saved)) {
         Files.createDirectories(requireNonNull(snapshotFile.toAbsolutePath().getParent()));
-        new FlagsFile(flags, 0).write(snapshotFile);
-        saved = flags;
+        FlagsFile.write(latest, snapshotFile);
+        saved = latest;
       }
-      failing = false;
-    } catch (UnreachableException | IOException e) {
-      if (!failing) {
-        LOG.warn(
-            "Cannot refresh or save the flags; the last good ones stay in use: {}", e.getMessage());
+      saveFails = false;
+    } catch (IOException e) {
+      if (!saveFails) {
+        LOG.warn("Cannot save {}: {}", snapshotFile, HopoverException.reason(e));
       }
-      failing = true;
+      saveFails = true;
     }
   }
 }

@@ -21,18 +21,18 @@ import org.togglz.core.repository.property.PropertySource;
  * Togglz's properties format, replaced atomically. Togglz's own file repository truncates the file
  * in place, where a reader can see half of it.
  */
-record FlagsFile(Flags flags, long historyLength) {
+final class FlagsFile {
+  private FlagsFile() {}
 
-  static FlagsFile parse(byte[] content) throws IOException {
+  static StoredFlags parse(byte[] content) throws IOException {
     Properties properties = new Properties();
     properties.load(new ByteArrayInputStream(content));
-    StateRepository repository = repositoryOn(properties);
-    return new FlagsFile(Features.read(repository), Features.historyLength(repository));
+    return Features.read(repositoryOn(properties));
   }
 
-  void write(Path file) throws IOException {
+  static void write(StoredFlags stored, Path file) throws IOException {
     Properties properties = new Properties();
-    Features.write(flags, historyLength, repositoryOn(properties));
+    Features.write(stored, repositoryOn(properties));
     // Features and StageStrategy write nothing that the format needs escaped.
     StringBuilder text = new StringBuilder("# Change this file only with 'hopover flags'.\n");
     new TreeMap<>(properties)

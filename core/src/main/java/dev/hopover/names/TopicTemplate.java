@@ -10,10 +10,12 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
 /**
  * A route's Pulsar topics. Any values give a legal name, and different values different names.
@@ -94,8 +96,18 @@ public record TopicTemplate(String namespace, Template name) {
     return matcher(pattern(role));
   }
 
-  /** Accepts the topics that the customer's messages can go to, and their partitions. */
-  public Predicate<String> matcher(Role role, String customer) {
+  /** Finds, among the topics and partitions, those that a customer's messages can go to. */
+  public Function<String, List<String>> byCustomer(Role role, List<String> topics) {
+    if (!name.variables().stream().allMatch(Template.CUSTOMER::equals)) {
+      return customer -> topics.stream().filter(matcher(role, customer)).toList();
+    }
+    Map<String, List<String>> partitions =
+        topics.stream().collect(Collectors.groupingBy(TopicTemplate::withoutPartition));
+    return customer ->
+        partitions.getOrDefault(render(role, Map.of(Template.CUSTOMER, customer)), List.of());
+  }
+
+  private Predicate<String> matcher(Role role, String customer) {
     IntFunction<String> valueAt =
         index ->
             name.variables().get(index).equals(Template.CUSTOMER)

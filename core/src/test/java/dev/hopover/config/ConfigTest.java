@@ -121,6 +121,8 @@ class ConfigTest {
         "${file:password} | ${HOPOVER_UNSET} | hopover.yaml:1: rabbitmq.uri: the environment variable HOPOVER_UNSET is not set",
         "${file:password} | s3cret@x | hopover.yaml:1: rabbitmq.uri: the address is not of the form",
         "${file:password} | s3cret\" x | hopover.yaml:1: not valid YAML",
+        "uri: \"amqp://app:${file:password}@127.0.0.1/%2F\" | uri:amqp://app:s3cret@host | hopover.yaml:1: rabbitmq.(a key): unknown key",
+        "6650 | 665000 | hopover.yaml:2: pulsar.service: the address is not of the form",
         "@127.0.0.1/ | @rabbit_1/ | hopover.yaml:1: rabbitmq.uri: the address is not of the form",
         ", subscription: email-service | `` | hopover.yaml:6: routes.email: the route needs pulsar.subscription",
         "work: 20ms | nack-rate: 100% | hopover.yaml:11: routes.email.shadow: nack-rate has to be below 100%"

@@ -67,7 +67,13 @@ class JournalTest {
               LANE,
               Sample.UNKNOWN,
               List.of(
-                  new Holding("t".repeat(130), 7, 2, 9, new Position(4, -1), List.of("someone")))),
+                  new Holding(
+                      "t".repeat(130),
+                      7,
+                      2,
+                      9,
+                      new Holding.Cursor(new Position(4, -1), 6),
+                      List.of("someone")))),
           new Gap(40, 35),
           new Detached(50, LANE));
 

@@ -13,6 +13,7 @@ import dev.hopover.config.RabbitSettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
@@ -120,6 +121,7 @@ class FlagsTest {
     assertThatThrownBy(() -> set("other", Stage.SHADOW))
         .isInstanceOf(UnreachableException.class)
         .hasMessageContaining("is missing");
+    assertThatThrownBy(store::create).isInstanceOf(UnreachableException.class);
     assertThatThrownBy(() -> FlagWatcher.watch(config)).isInstanceOf(UnreachableException.class);
     assertThatThrownBy(() -> FlagWatcher.watch(config, new InMemoryStateRepository()))
         .isInstanceOf(UnreachableException.class);
@@ -151,6 +153,20 @@ class FlagsTest {
     }
     try (FlagWatcher restarted = FlagWatcher.watch(config)) {
       assertThat(restarted.current().stageOf("email", "acme")).isEqualTo(Stage.PULSAR);
+    }
+  }
+
+  @Test
+  void aRunningProcessDoesNotTakeANewStoreForTheOldOne() throws IOException {
+    set("acme", Stage.PULSAR);
+    try (FlagWatcher running = FlagWatcher.watch(config)) {
+      Path fresh = directory.resolve("fresh");
+      FlagsFile.write(StoredFlags.fresh(), fresh);
+      Files.move(fresh, config.flags(), StandardCopyOption.ATOMIC_MOVE);
+
+      await()
+          .during(Duration.ofMillis(600))
+          .until(() -> running.current().stageOf("email", "acme") == Stage.PULSAR);
     }
   }
 

@@ -85,8 +85,9 @@ class TopicTemplateTest {
       assertThat(TopicName.get(topic).isPartitioned()).as(topic).isFalse();
       assertThat(SystemTopicNames.isSystemTopic(TopicName.get(topic))).as(topic).isFalse();
       assertThat(template.matcher(Role.SHADOW)).accepts(topic, topic + "-partition-3");
-      assertThat(template.matcher(Role.SHADOW, values.get("customer"))).accepts(topic);
-      assertThat(template.matcher(Role.SHADOW, values.get("customer") + "z")).rejects(topic);
+      var byCustomer = template.byCustomer(Role.SHADOW, List.of(topic));
+      assertThat(byCustomer.apply(values.get("customer"))).containsExactly(topic);
+      assertThat(byCustomer.apply(values.get("customer") + "z")).isEmpty();
       assertThat(template.matcher(Role.LIVE)).rejects(topic);
     }
   }

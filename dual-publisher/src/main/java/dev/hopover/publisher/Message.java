@@ -12,6 +12,7 @@ import dev.hopover.names.Template;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -144,6 +145,15 @@ public final class Message {
 
     public Message build() {
       headers.remove(Stamp.HEADER);
+      for (String name : RabbitRouter.ROUTING_HEADERS) {
+        // RabbitMQ would close the channel, and cut off every other open confirm with it.
+        if (headers.containsKey(name)
+            && !(headers.get(name) instanceof List || headers.get(name) instanceof Object[])) {
+          throw new BadInputException(
+              "RabbitMQ reads the header '%s' as a list of routing keys; make it one, or rename it",
+              name);
+        }
+      }
       return new Message(this);
     }
   }

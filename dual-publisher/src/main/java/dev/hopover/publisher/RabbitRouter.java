@@ -17,7 +17,7 @@ import java.util.Set;
  */
 final class RabbitRouter {
   /** RabbitMQ also routes by these headers, which could lead a shadow copy to a live queue. */
-  private static final Set<String> ROUTING_HEADERS = Set.of("CC", "BCC");
+  static final Set<String> ROUTING_HEADERS = Set.of("CC", "BCC");
 
   private final Role role;
   private final OwnQueues own;

@@ -1,5 +1,8 @@
 package dev.hopover.publisher;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.hopover.BadInputException;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.RabbitRoute;
 import dev.hopover.config.Route;
@@ -14,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param queues one for each subscriber; empty text where the route does not name it
  */
 record RabbitTarget(String exchange, String routingKey, List<String> queues) {
+
+  private static final int MAX_NAME_BYTES = 255;
 
   static RabbitTarget live(Address address) {
     RabbitRoute rabbitmq = address.route.rabbitmq();
@@ -37,6 +42,12 @@ record RabbitTarget(String exchange, String routingKey, List<String> queues) {
   }
 
   private static String render(@Nullable Template template, Address address) {
-    return template == null ? "" : template.render(address.values);
+    String name = template == null ? "" : template.render(address.values);
+    // The client would throw halfway through a declare, and hang on the channel's next one.
+    if (name.getBytes(UTF_8).length > MAX_NAME_BYTES) {
+      throw new BadInputException(
+          "'%s' gives a name of more than the %d bytes that AMQP allows", template, MAX_NAME_BYTES);
+    }
+    return name;
   }
 }

@@ -49,6 +49,19 @@ class FaultsTest extends OnBrokers {
     assertThatThrownBy(() -> brokers.message("x").header("id", UUID.randomUUID()).build())
         .isInstanceOf(BadInputException.class)
         .hasMessageContaining("the header 'id'");
+    assertThatThrownBy(() -> brokers.message("x").header("CC", "a@example.com").build())
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining("'CC'");
+  }
+
+  @Test
+  void aNameOfTooManyBytesHoldsUpNobodyElse() {
+    try (DualPublisher publisher = brokers.publisher(brokers.standard(), Stage.RABBITMQ)) {
+      assertThat(failureOf(publisher.publish(Message.to(brokers.route, "名".repeat(90)).build())))
+          .hasMessageContaining("255 bytes");
+      assertThat(publisher.publish(brokers.message("x").build()).join().stage())
+          .isEqualTo(Stage.RABBITMQ);
+    }
   }
 
   @Test

@@ -11,7 +11,6 @@ import dev.hopover.flags.Flip;
 import dev.hopover.migration.flips.FlipOutcome;
 import dev.hopover.migration.flips.FlipRequest;
 import dev.hopover.migration.flips.Flipper;
-import dev.hopover.reports.Selection;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.Comparator;
@@ -101,7 +100,10 @@ class FlipperTest extends OnDeployment {
     Flip flip = FlagStore.of(deployment.config).history().get(0);
     assertThat(List.of(flip.who(), flip.customer(), flip.from(), flip.to(), flip.why()))
         .containsExactly("tester", "acme", "shadow", "pulsar", "a test");
-    assertThat(flip.overridden()).singleElement().asString().contains("delivered copies");
+    assertThat(flip.overridden())
+        .hasSize(2)
+        .anyMatch(gate -> gate.contains("delivered copies"))
+        .anyMatch(gate -> gate.contains("live Pulsar consumer"));
   }
 
   private PulsarClient liveConsumer() throws PulsarClientException {
@@ -126,7 +128,7 @@ class FlipperTest extends OnDeployment {
   }
 
   private static FlipRequest request(Stage stage, boolean force) {
-    return new FlipRequest(stage, null, "tester", "a test", force, Selection.DEFAULT_WINDOW);
+    return new FlipRequest(stage, null, "tester", "a test", force);
   }
 
   private static void assertRefused(FlipOutcome outcome, String reason) {

@@ -29,7 +29,13 @@ record Absence(Published published, @Nullable Attempted confirm, Lane lane, Stri
     if (!gone && published.dueAt() > now) {
       return held(Count.PENDING, "");
     }
-    String blind = record.blindCause(destination, published.at(), Math.min(goneAt, now));
+    String blind =
+        gone
+            ? blindBefore(goneAt, record)
+            : record.blindCause(
+                destination,
+                Math.max(published.at(), published.dueAt() - Micros.of(rules.gates().maxEarly())),
+                now);
     if (!record.isObserved()
         && (gone || blind != null || !record.wasSampledAfter(published.at()))) {
       return held(Count.UNVERIFIED, NOT_OBSERVED);
@@ -51,6 +57,15 @@ record Absence(Published published, @Nullable Attempted confirm, Lane lane, Stri
 
   private static Outcome held(Count count, String cause) {
     return new Outcome(count, cause, Fate.NEVER);
+  }
+
+  /** From its publishing on, since some subscription types hand out a delayed message at once. */
+  private @Nullable String blindBefore(long goneAt, LaneRecord record) {
+    String cause = record.blindCause(destination, published.at(), goneAt);
+    Position position = confirm == null ? null : confirm.position();
+    return cause != null || position == null
+        ? cause
+        : record.destination(destination).reloadCause(position, published.at(), goneAt);
   }
 
   private OptionalLong goneAt(LaneRecord record) {

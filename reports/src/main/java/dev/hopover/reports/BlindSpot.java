@@ -1,5 +1,6 @@
 package dev.hopover.reports;
 
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 record BlindSpot(long from, long to, String cause) {
 
   /** The cause of the first spot that touches the period, or null. */
-  static @Nullable String causeIn(List<BlindSpot> spots, long from, long to) {
+  static @Nullable String causeIn(Collection<BlindSpot> spots, long from, long to) {
     for (BlindSpot spot : spots) {
       if (spot.from <= to && from <= spot.to) {
         return spot.cause;

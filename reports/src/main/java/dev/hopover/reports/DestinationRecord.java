@@ -23,6 +23,9 @@ final class DestinationRecord {
   private final NavigableMap<Long, Long> empty = new TreeMap<>();
   private final NavigableMap<Position, Long> cursors = new TreeMap<>();
 
+  /** By the ledger that followed: times in which the broker may have forgotten a consumer. */
+  private final NavigableMap<Long, BlindSpot> reloads = new TreeMap<>();
+
   void sampled(Sample sample, Holding holding) {
     int size = points.size();
     if (size >= 2
@@ -35,16 +38,26 @@ final class DestinationRecord {
 
   void complete(LaneRecord lane) {
     points.sort(Comparator.comparingLong(Point::at));
+    long openLedger = -1;
     for (int i = 0; i < points.size(); i++) {
       Point point = points.get(i);
       Holding holding = point.holding();
       if (holding.backlog() == 0) {
         empty.put(point.asOf(), point.at());
       }
-      if (holding.cursor() != null) {
-        cursors.putIfAbsent(holding.cursor(), point.at());
-      }
       long since = i == 0 ? 0 : points.get(i - 1).asOf();
+      boolean unwatched = !lane.wasConsumedBetween(since, point.at());
+      Holding.Cursor cursor = holding.cursor();
+      if (cursor != null) {
+        cursors.putIfAbsent(cursor.acked(), point.at());
+        if (unwatched && cursor.openLedger() != openLedger) {
+          reloads.put(
+              cursor.openLedger(),
+              new BlindSpot(
+                  since, point.at(), "Pulsar may have restarted while no journal was kept"));
+        }
+        openLedger = cursor.openLedger();
+      }
       long until = i + 1 == points.size() ? Long.MAX_VALUE : points.get(i + 1).at();
       for (String consumer : holding.consumers()) {
         OptionalLong journal = ConsumerName.journal(consumer);
@@ -62,7 +75,7 @@ final class DestinationRecord {
       boolean dispatched =
           holding.dispatched() > 0
               && (i == 0 || holding.dispatched() != points.get(i - 1).holding().dispatched());
-      if (dispatched && !lane.wasConsumedBetween(since, point.at())) {
+      if (dispatched && unwatched) {
         new BlindSpot(since, point.at(), "messages went to a consumer that left no journal")
             .appendTo(blindSpots);
       }
@@ -87,6 +100,11 @@ final class DestinationRecord {
 
   @Nullable String blindCause(long from, long to) {
     return BlindSpot.causeIn(blindSpots, from, to);
+  }
+
+  /** Why a copy that is gone from the position may have been consumed unseen; or null. */
+  @Nullable String reloadCause(Position position, long from, long to) {
+    return BlindSpot.causeIn(reloads.tailMap(position.ledger(), false).values(), from, to);
   }
 
   /** In order of time. */

@@ -6,6 +6,7 @@ import dev.hopover.config.Gates;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.HdrHistogram.Histogram;
 
 /**
  * The gates on Pulsar's copies, with RabbitMQ's live copies as the baseline for lag.
@@ -18,8 +19,9 @@ record Judgement(List<Gate> gates, boolean quiet) {
   /** The share of copies that a 99th percentile leaves out. */
   private static final double BEYOND_P99 = 0.01;
 
-  static Judgement of(Tally pulsar, Tally rabbitmq, Gates limits) {
-    long delivered = pulsar.get(Count.DELIVERED);
+  static Judgement of(Tally pulsar, Tally rabbitmq, Rules rules) {
+    Gates limits = rules.gates();
+    long delivered = pulsar.get(Count.DELIVERED) / rules.subscribers();
     List<Gate> gates = new ArrayList<>();
     gates.add(
         needs(
@@ -35,15 +37,24 @@ record Judgement(List<Gate> gates, boolean quiet) {
               number(pulsar.delayedDelivered),
               pulsar.delayedDelivered > 0));
     }
-    long uncovered = pulsar.get(Count.SHED, Count.EXPIRED, Count.UNEXPECTED) + pulsar.unanswered;
+    long uncovered =
+        pulsar.get(Count.SHED, Count.EXPIRED, Count.UNEXPECTED)
+            + pulsar.unanswered
+            + pulsar.unrecorded;
     double coverage =
-        Math.max(0, 1 - share(uncovered, pulsar.copies() + pulsar.get(Count.UNEXPECTED)));
+        Math.max(
+            0,
+            1
+                - share(
+                    uncovered, pulsar.copies() + pulsar.get(Count.UNEXPECTED) + pulsar.unrecorded));
     gates.add(
         needs(
             "coverage",
             "at least " + Words.percent(limits.minCoverage()),
             Words.percent(Math.floor(coverage * 1000) / 1000)
-                + pulsar.mainCause(Count.SHED, Count.UNEXPECTED),
+                + (pulsar.unrecorded > 0
+                    ? " (a publisher's journal has a gap)"
+                    : pulsar.mainCause(Count.SHED, Count.UNEXPECTED)),
             coverage >= limits.minCoverage()));
     long refused = pulsar.get(Count.FAILED, Count.UNKNOWN) - pulsar.unanswered;
     gates.add(
@@ -75,7 +86,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
         budget(
             "duplicates",
             pulsar.get(Count.DUPLICATES),
-            delivered,
+            pulsar.get(Count.DELIVERED),
             limits.maxDuplicates(),
             pulsar.mainCause(Count.DUPLICATES)));
     long maxEarly = Micros.of(limits.maxEarly());
@@ -87,8 +98,9 @@ record Judgement(List<Gate> gates, boolean quiet) {
             pulsar.earliest <= maxEarly));
     gates.addAll(lagGates(pulsar, rabbitmq, limits));
 
+    // A running system always has some copies on their way, but they must not be the most.
     boolean allDelivered =
-        delivered > 0
+        pulsar.get(Count.DELIVERED) > pulsar.get(Count.PENDING, Count.SENDING)
             && uncovered + refused + lost + overdue + pulsar.late + pulsar.get(Count.DEAD_LETTERED)
                 == 0;
     boolean quiet =
@@ -112,9 +124,9 @@ record Judgement(List<Gate> gates, boolean quiet) {
   }
 
   private static List<Gate> lagGates(Tally pulsar, Tally rabbitmq, Gates limits) {
-    long p99 = pulsar.lag.getValueAtPercentile(99);
+
     long fixed = Micros.of(limits.p99Lag());
-    long baseline = rabbitmq.liveLag.getValueAtPercentile(99);
+    long baseline = p99(rabbitmq.liveLag);
     String threshold =
         "at most "
             + time(fixed)
@@ -125,11 +137,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
     double late = share(pulsar.late, pulsar.late + pulsar.lag.getTotalCount());
     long maxSkew = Micros.of(limits.maxEarly());
     return List.of(
-        limit(
-            "p99 lag",
-            threshold,
-            time(p99),
-            pulsar.lag.lowestEquivalentValue(p99) <= Math.max(fixed, 2 * baseline)),
+        p99Gate(pulsar, threshold, Math.max(fixed, 2 * baseline), limits),
         needs(
             "still waiting after " + time(fixed),
             "at most " + Words.percent(BEYOND_P99),
@@ -140,6 +148,28 @@ record Judgement(List<Gate> gates, boolean quiet) {
             "at most " + time(maxSkew),
             time(pulsar.worstSkew),
             pulsar.worstSkew <= maxSkew));
+  }
+
+  /** Time in which no shadow consumer ran says nothing of Pulsar, neither against it nor for it. */
+  private static Gate p99Gate(Tally pulsar, String threshold, long allowed, Gates limits) {
+    long p99 = p99(pulsar.lag);
+    if (p99 <= allowed || pulsar.unattended == 0) {
+      return limit("p99 lag", threshold, time(p99), p99 <= allowed);
+    }
+    long attended = p99(pulsar.attendedLag);
+    String observed =
+        time(p99) + " (" + time(attended) + " without the time when no shadow consumer ran)";
+    return attended > allowed
+        ? limit("p99 lag", threshold, observed, false)
+        : needs(
+            "p99 lag",
+            threshold,
+            observed,
+            pulsar.lag.getTotalCount() - pulsar.unattended >= limits.minMessages());
+  }
+
+  private static long p99(Histogram lag) {
+    return lag.getValueAtPercentile(99);
   }
 
   /** A gate on the evidence: missing it proves nothing against Pulsar. */

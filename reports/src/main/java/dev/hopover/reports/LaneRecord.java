@@ -94,6 +94,17 @@ final class LaneRecord {
         .anyMatch(attachment -> attachment.from() <= to && from <= attachment.knownUntil());
   }
 
+  /**
+   * The first moment from the time on at which a consumer was attached; the time itself if none.
+   */
+  long attendedFrom(long time) {
+    return attachments.values().stream()
+        .filter(attachment -> attachment.knownUntil() >= time)
+        .mapToLong(attachment -> Math.max(time, attachment.from()))
+        .min()
+        .orElse(time);
+  }
+
   /** Whether every running consumer's journal has reached the time. */
   boolean isWholeUpTo(long time) {
     return time <= wholeUpTo;

@@ -23,16 +23,18 @@ final class Ledger {
   final Tally pulsar = new Tally();
 
   private final Rules rules;
+  private final Observations observations;
   private final long now;
   private final Map<OrderedKey, Long> lastReceipts = new LinkedHashMap<>(16, 0.75f, true);
   private Stage stage = Stage.RABBITMQ;
   private long stageAt = Long.MIN_VALUE;
 
-  Ledger(StreamId stream, Rules rules, long now) {
+  Ledger(StreamId stream, Rules rules, Observations observations) {
     route = stream.route();
     customer = stream.customer();
     this.rules = rules;
-    this.now = now;
+    this.observations = observations;
+    now = observations.now();
   }
 
   boolean covers(StreamId stream) {
@@ -43,7 +45,12 @@ final class Ledger {
     return stage;
   }
 
-  void add(Fate fate) {
+  /** Adds a message, and the count of those before it in its stream that left no trace. */
+  void add(Fate fate, long skipped) {
+    boolean traceless =
+        fate.published() == null
+            && fate.strays().stream().noneMatch(stray -> stray.lane().broker() == Broker.PULSAR);
+    pulsar.unrecorded += skipped + (traceless ? 1 : 0);
     Published published = fate.published();
     long at = published == null ? fate.dueAt() : published.at();
     if (at >= stageAt) {
@@ -83,7 +90,7 @@ final class Ledger {
       tally.notObserved += end.outcome().cause().equals(Absence.NOT_OBSERVED) ? 1 : 0;
       tally.late += outcome == Count.PENDING && isLate(published) ? 1 : 0;
       if (deliveries.firstAt() != Fate.NEVER) {
-        addLag(tally, published, copy.role(), deliveries.firstAt() - published.dueAt());
+        addLag(tally, published, end.lane(), deliveries.firstAt() - published.dueAt());
         addOrder(tally, published, end);
       }
     }
@@ -102,7 +109,7 @@ final class Ledger {
         : "a broker or consumer restart";
   }
 
-  private static void addLag(Tally tally, Published published, Role role, long lag) {
+  private void addLag(Tally tally, Published published, Lane lane, long lag) {
     if (lag < 0 && !published.delayed()) {
       tally.add(Count.CLOCK_SKEW);
       tally.worstSkew = Math.max(tally.worstSkew, -lag);
@@ -113,7 +120,14 @@ final class Ledger {
       tally.earliest = Math.max(tally.earliest, -lag);
     }
     tally.lag.recordValue(Math.max(0, lag));
-    if (role == Role.LIVE) {
+    boolean slowShadow = lane.role() == Role.SHADOW && lag > Micros.of(rules.gates().p99Lag());
+    long unattended =
+        slowShadow
+            ? observations.lane(lane).attendedFrom(published.dueAt()) - published.dueAt()
+            : 0;
+    tally.attendedLag.recordValue(Math.max(0, lag - unattended));
+    tally.unattended += unattended > 0 ? 1 : 0;
+    if (lane.role() == Role.LIVE) {
       tally.liveLag.recordValue(Math.max(0, lag));
     }
   }

@@ -1,5 +1,6 @@
 package dev.hopover.reports;
 
+import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
@@ -24,6 +25,8 @@ final class RouteComparison {
   private final Tally selectedPulsar = new Tally();
   private final List<Judged> judged = new ArrayList<>();
   private @Nullable Ledger open;
+  private @Nullable StreamId lastStream;
+  private long lastSequence;
 
   RouteComparison(
       String name,
@@ -47,6 +50,10 @@ final class RouteComparison {
     if (fate == null) {
       return;
     }
+    long sequence = history.get(0).sequence();
+    long skipped = fate.stream().equals(lastStream) ? sequence - lastSequence - 1 : sequence;
+    lastStream = fate.stream();
+    lastSequence = sequence;
     // The broker's figure includes messages from before the window, so the true one must too.
     if (isSelected(fate.stream().customer())) {
       backlog.add(fate);
@@ -56,9 +63,9 @@ final class RouteComparison {
     }
     if (open == null || !open.covers(fate.stream())) {
       closeLedger();
-      open = new Ledger(fate.stream(), rules, observations.now());
+      open = new Ledger(fate.stream(), rules, observations);
     }
-    open.add(fate);
+    open.add(fate, skipped);
   }
 
   /** Adds this route's share to a report's parts. */
@@ -68,7 +75,7 @@ final class RouteComparison {
     if (judged.isEmpty()) {
       return;
     }
-    Judgement pool = Judgement.of(pooledPulsar, pooledRabbitmq, rules.gates());
+    Judgement pool = Judgement.of(pooledPulsar, pooledRabbitmq, rules);
     routes.add(new RouteResult(name, pool.verdict(), pool.gates(), backlog.finish()));
     judged.forEach(
         customer ->
@@ -90,7 +97,7 @@ final class RouteComparison {
     }
     selectedRabbitmq.merge(ledger.rabbitmq);
     selectedPulsar.merge(ledger.pulsar);
-    Judgement judgement = Judgement.of(ledger.pulsar, ledger.rabbitmq, rules.gates());
+    Judgement judgement = Judgement.of(ledger.pulsar, ledger.rabbitmq, rules);
     Counts pulsar = ledger.pulsar.toCounts();
     List<String> reasons =
         pulsar.hasCopies()

@@ -20,6 +20,14 @@ final class Tally {
 
   final Histogram liveLag = new Histogram(DIGITS);
 
+  /** Lag less any time in which no shadow consumer ran, and how many copies had such time. */
+  final Histogram attendedLag = new Histogram(DIGITS);
+
+  long unattended;
+
+  /** Messages that their sequences show were published, of which the evidence has nothing here. */
+  long unrecorded;
+
   /** Unknown publishes whose answer is missing from the evidence, rather than from the broker. */
   long unanswered;
 
@@ -87,6 +95,9 @@ final class Tally {
         (count, byCause) -> byCause.forEach((cause, copies) -> addCause(count, cause, copies)));
     lag.add(other.lag);
     liveLag.add(other.liveLag);
+    attendedLag.add(other.attendedLag);
+    unattended += other.unattended;
+    unrecorded += other.unrecorded;
     unanswered += other.unanswered;
     late += other.late;
     delayed += other.delayed;

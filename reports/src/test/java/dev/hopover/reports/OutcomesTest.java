@@ -95,9 +95,33 @@ class OutcomesTest {
     story.consumer.append(new Detached(story.now(), PULSAR));
     story.publish("acme");
     sampleHeld(200);
-    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 201, new Position(1, 200), List.of()));
+    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 201, Story.cursorAt(200), List.of()));
 
     assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
+  }
+
+  @Test
+  void unverifiedWhenPulsarRestartedWhileNoJournalWasKept() {
+    story.consumer.append(new Detached(story.now(), PULSAR));
+    story.publish("acme");
+    sampleHeld(0);
+    story.sample(
+        PULSAR,
+        0,
+        new Holding("acme", 0, 0, 0, new Holding.Cursor(new Position(1, 200), 2), List.of()));
+
+    assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
+  }
+
+  @Test
+  void aDelayedCopyOnItsWayIsNotTaintedByAKillLongBeforeItWasDue() throws IOException {
+    story.ack(story.publish("acme", Duration.ofMillis(1), 0, Result.CONFIRMED), PULSAR);
+    story.publish("acme", Duration.ofHours(1), 0, Result.CONFIRMED);
+    story.cutOff(story.consumer, true);
+    sampleHeld(0);
+    story.pass(Duration.ofHours(1));
+
+    assertOne(Count.PENDING, Verdict.PASS);
   }
 
   @Test
@@ -114,9 +138,9 @@ class OutcomesTest {
   void aKilledConsumerTaintsOnlyItsOwnTime() throws IOException {
     story.cutOff(story.consumer, true);
     story.pass(Duration.ofSeconds(5));
-    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 0, new Position(1, 199), List.of()));
+    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 0, Story.cursorAt(199), List.of()));
     story.publish("acme");
-    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 0, new Position(1, 200), List.of()));
+    story.sample(PULSAR, 0, new Holding("acme", 0, 0, 0, Story.cursorAt(200), List.of()));
 
     assertOne(Count.LOST, Verdict.FAIL);
   }
@@ -198,7 +222,7 @@ class OutcomesTest {
   }
 
   private void sampleHeld(long dispatched) {
-    story.sample(PULSAR, 0, new Holding("acme", 1, 0, dispatched, new Position(1, 199), List.of()));
+    story.sample(PULSAR, 0, new Holding("acme", 1, 0, dispatched, Story.cursorAt(199), List.of()));
   }
 
   private void assertOne(Count count, Verdict verdict) {

@@ -136,6 +136,11 @@ final class Story {
     return publish(customer, Duration.ZERO, 0, Result.CONFIRMED);
   }
 
+  /** A message of which nothing reached the publisher's journal. */
+  void publishUnrecorded(String customer) {
+    sequences.merge(customer, 1L, Long::sum);
+  }
+
   void handle(Published message, Lane lane, Settlement settlement) {
     pass(Duration.ofMillis(1));
     consumer.append(new Received(now(), message.stream(), message.sequence(), lane, 1, true));
@@ -167,8 +172,12 @@ final class Story {
             0,
             0,
             0,
-            lane.broker() == Broker.PULSAR ? new Position(1, entries - 1) : null,
+            lane.broker() == Broker.PULSAR ? cursorAt(entries - 1) : null,
             consumers));
+  }
+
+  static Holding.Cursor cursorAt(long entry) {
+    return new Holding.Cursor(new Position(1, entry), 1);
   }
 
   void sample(Lane lane, long waiting, Holding holding) {

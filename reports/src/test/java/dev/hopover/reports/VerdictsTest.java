@@ -8,6 +8,8 @@ import dev.hopover.config.Config;
 import dev.hopover.config.Guarantee;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.Result;
 import dev.hopover.reports.Report.CustomerResult;
 import java.nio.file.Path;
@@ -113,6 +115,33 @@ class VerdictsTest {
     assertThat(story.report().verdict()).isEqualTo(verdict);
     assertThat(row("acme").pulsar().lagMillis().p99())
         .isBetween(pulsarSeconds * 1000.0, pulsarSeconds * 1000.0 + 300);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"0, 0, INCONCLUSIVE", "100, 0, PASS", "100, 6, FAIL"})
+  void timeWithoutAShadowConsumerIsNotHeldAgainstPulsar(
+      int later, int secondsToCatchUp, Verdict verdict) {
+    story.consumer.append(new Detached(story.now(), PULSAR));
+    List<Published> waited = Stream.generate(() -> story.publish("acme")).limit(100).toList();
+    story.pass(Duration.ofMinutes(1));
+    story.journal(story.config).append(new Attached(story.now(), PULSAR));
+    story.pass(Duration.ofSeconds(secondsToCatchUp));
+    waited.forEach(message -> story.ack(message, PULSAR));
+    story.healthy("acme", later);
+
+    assertThat(row("acme").verdict()).isEqualTo(verdict);
+    assertThat(row("acme").pulsar().lagMillis().p99()).isGreaterThan(60_000);
+  }
+
+  @Test
+  void holesInAPublishersSequencesLowerCoverage() {
+    story.healthy("acme", 100);
+    IntStream.range(0, 10).forEach(i -> story.publishUnrecorded("acme"));
+    story.healthy("acme", 90);
+
+    assertThat(row("acme").reasons())
+        .containsExactly(
+            "gate 'coverage' needs at least 99%, observed 95% (a publisher's journal has a gap)");
   }
 
   @Test

@@ -19,4 +19,7 @@ interface Delivery {
 
   /** Does not wait. If the connection is gone, the broker delivers the copy again. */
   void settle(Settlement settlement);
+
+  /** Ends a round of settling, and sends whatever was gathered in it. */
+  default void flush() {}
 }

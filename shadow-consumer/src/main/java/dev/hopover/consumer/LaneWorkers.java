@@ -33,7 +33,7 @@ final class LaneWorkers {
   private final Journal journal;
   private final BlockingQueue<Runnable> inbox = new LinkedBlockingQueue<>();
   private final Queue<Delivery> waiting = new ArrayDeque<>();
-  private final List<Runnable> finished = new ArrayList<>();
+  private final List<Finished> finished = new ArrayList<>();
   private final Thread thread;
   private int busy;
   private volatile boolean stopping;
@@ -99,7 +99,7 @@ final class LaneWorkers {
     Stamp stamp = delivery.stamp();
     if (stamp == null) {
       // No evidence can speak of it, and left alone it would fill the prefetch.
-      finished.add(() -> delivery.settle(Settlement.ACK));
+      finished.add(new Finished(delivery, Settlement.ACK));
       return;
     }
     boolean intact = Stamp.checksumOf(delivery.payload()) == stamp.checksum();
@@ -119,7 +119,7 @@ final class LaneWorkers {
   private void finish(Stamp stamp, Delivery delivery, Settlement settlement) {
     busy--;
     journal.append(new Settled(journal.now(), stamp.stream(), stamp.sequence(), lane, settlement));
-    finished.add(() -> delivery.settle(settlement));
+    finished.add(new Finished(delivery, settlement));
     if (settlement == Settlement.ACK) {
       acked.increment();
     }
@@ -132,7 +132,10 @@ final class LaneWorkers {
     while (!finished.isEmpty() && !journal.flush() && lane.role() == Role.SHADOW) {
       Thread.sleep(DISK_RETRY.toMillis());
     }
-    finished.forEach(Runnable::run);
+    finished.forEach(copy -> copy.delivery().settle(copy.settlement()));
+    finished.forEach(copy -> copy.delivery().flush());
     finished.clear();
   }
+
+  private record Finished(Delivery delivery, Settlement settlement) {}
 }

@@ -39,7 +39,7 @@ final class RabbitSource implements Source {
   private final int prefetch;
   private final Supplier<? extends Collection<String>> liveQueues;
   private final Set<String> consumed = ConcurrentHashMap.newKeySet();
-  private volatile @Nullable Channel channel;
+  private volatile @Nullable RabbitAcks acks;
   private Threads.@Nullable Repeating checker;
   private int tags;
   private boolean failing;
@@ -89,7 +89,8 @@ final class RabbitSource implements Source {
 
   private void subscribe(Consumer<Delivery> sink) {
     try {
-      Channel open = channel();
+      RabbitAcks current = connected();
+      Channel open = current.channel;
       Collection<String> queues =
           lane.role() == Role.LIVE
               ? liveQueues.get()
@@ -108,7 +109,7 @@ final class RabbitSource implements Source {
               queue,
               false,
               name + '-' + tags++,
-              (tag, message) -> sink.accept(new RabbitDelivery(open, message)),
+              (tag, message) -> sink.accept(new RabbitDelivery(current, message)),
               tag -> consumed.remove(queue));
         }
       }
@@ -118,28 +119,30 @@ final class RabbitSource implements Source {
     }
   }
 
-  private Channel channel() throws IOException {
-    Channel open = channel;
-    if (open == null || !open.isOpen()) {
+  private RabbitAcks connected() throws IOException {
+    RabbitAcks open = acks;
+    if (open == null || !open.channel.isOpen()) {
       disconnect();
       consumed.clear();
       open =
-          Connections.rabbitmq(config.rabbitmq(), name + " " + lane, socket -> {}).createChannel();
-      channel = open;
+          new RabbitAcks(
+              Connections.rabbitmq(config.rabbitmq(), name + " " + lane, socket -> {})
+                  .createChannel());
+      acks = open;
     }
     return open;
   }
 
   /** Closing the channel first makes the broker finish with the acks sent on it. */
   private void disconnect() {
-    Channel last = channel;
+    RabbitAcks last = acks;
     if (last != null) {
       try {
-        last.abort();
+        last.channel.abort();
       } catch (IOException e) {
         LOG.debug("The channel did not close", e);
       }
-      last.getConnection().abort(CLOSE_MILLIS);
+      last.channel.getConnection().abort(CLOSE_MILLIS);
     }
   }
 
@@ -151,7 +154,7 @@ final class RabbitSource implements Source {
     return new OwnQueues(config);
   }
 
-  private record RabbitDelivery(Channel channel, com.rabbitmq.client.Delivery message)
+  private record RabbitDelivery(RabbitAcks acks, com.rabbitmq.client.Delivery message)
       implements Delivery {
     @Override
     public @Nullable Stamp stamp() {
@@ -161,7 +164,7 @@ final class RabbitSource implements Source {
 
     @Override
     public boolean isRevoked() {
-      return !channel.isOpen();
+      return !acks.channel.isOpen();
     }
 
     @Override
@@ -171,13 +174,13 @@ final class RabbitSource implements Source {
 
     @Override
     public void settle(Settlement settlement) {
-      long tag = message.getEnvelope().getDeliveryTag();
+      acks.add(message.getEnvelope().getDeliveryTag(), settlement);
+    }
+
+    @Override
+    public void flush() {
       try {
-        if (settlement == Settlement.NACK) {
-          channel.basicNack(tag, false, true);
-        } else {
-          channel.basicAck(tag, false);
-        }
+        acks.send();
       } catch (IOException | ShutdownSignalException e) {
         LOG.debug("The channel closed before a message was settled", e);
       }

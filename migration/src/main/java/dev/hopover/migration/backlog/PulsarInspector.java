@@ -91,13 +91,15 @@ final class PulsarInspector implements Inspector {
     return samples;
   }
 
-  private static @Nullable Position cursor(
+  private static Holding.@Nullable Cursor cursor(
       @Nullable PersistentTopicInternalStats stats, String subscription) {
     var cursor = stats == null ? null : stats.cursors.get(URLEncoder.encode(subscription, UTF_8));
-    if (cursor == null) {
+    if (stats == null || cursor == null || stats.ledgers.isEmpty()) {
       return null;
     }
     String[] position = cursor.markDeletePosition.split(":", 2);
-    return new Position(Long.parseLong(position[0]), Long.parseLong(position[1]));
+    return new Holding.Cursor(
+        new Position(Long.parseLong(position[0]), Long.parseLong(position[1])),
+        stats.ledgers.get(stats.ledgers.size() - 1).ledgerId);
   }
 }

@@ -26,14 +26,14 @@ public final class Sampler implements AutoCloseable {
   /** Pulsar is asked topic by topic, so the pause grows with them: at most 200 topics a second. */
   private static final long PAUSE_PER_TOPIC = Micros.SECOND / 200;
 
-  private static final int THOROUGH_EVERY = 5;
+  private static final long THOROUGH_EVERY = 8 * Micros.SECOND;
 
   private final Journal journal;
   private final List<Inspector> inspectors = new ArrayList<>();
   private final Set<Inspector> failing = new HashSet<>();
   private Threads.@Nullable Repeating background;
   private long nextAt;
-  private int rounds;
+  private long lastThoroughAt;
 
   public Sampler(Config config, PulsarAdministration pulsar, Journal journal) {
     this.journal = journal;
@@ -71,7 +71,7 @@ public final class Sampler implements AutoCloseable {
     if (journal.now() < nextAt) {
       return;
     }
-    boolean thorough = ++rounds % THOROUGH_EVERY == 0;
+    boolean thorough = journal.now() - lastThoroughAt >= THOROUGH_EVERY;
     List<Sample> samples = new ArrayList<>();
     for (Inspector inspector : inspectors) {
       try {
@@ -87,6 +87,9 @@ public final class Sampler implements AutoCloseable {
   }
 
   private List<Sample> record(Inspector inspector, boolean thorough) {
+    if (thorough) {
+      lastThoroughAt = journal.now();
+    }
     List<Sample> samples = inspector.sample(thorough);
     samples.forEach(journal::append);
     return samples;

@@ -1,19 +1,21 @@
 package dev.hopover.migration.flips;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.HopoverException;
 import dev.hopover.Role;
+import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.names.Template;
 import dev.hopover.names.TopicTemplate;
 import dev.hopover.reports.Gate;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
@@ -44,28 +46,11 @@ final class ConsumerGate {
 
   /** Has an entry for each move that may not go ahead. */
   Map<Move, String> objections(List<Move> moves) throws InterruptedException {
-    Map<String, List<String>> existing = new HashMap<>();
-    Map<Move, List<String>> topics = new LinkedHashMap<>();
-    List<Move> created = new ArrayList<>();
-    for (Move move : moves) {
-      List<String> all =
-          existing.computeIfAbsent(
-              move.route().name(), name -> pulsar.topics(move.route(), Role.LIVE));
-      topics.put(move, topicsOf(move, all));
-      if (topicsOf(move, all).isEmpty()) {
-        create(move);
-        created.add(move);
-      }
-    }
-    existing.clear();
-    for (Move move : created) {
-      topics.put(
-          move,
-          topicsOf(
-              move,
-              existing.computeIfAbsent(
-                  move.route().name(), name -> pulsar.topics(move.route(), Role.LIVE))));
-    }
+    Map<Move, List<String>> topics = topicsOf(moves);
+    List<Move> created =
+        moves.stream().filter(move -> requireNonNull(topics.get(move)).isEmpty()).toList();
+    created.forEach(this::create);
+    topics.putAll(topicsOf(created));
     long start = System.nanoTime();
     Map<Move, String> objections = check(topics);
     while (!Collections.disjoint(objections.keySet(), created)
@@ -77,8 +62,20 @@ final class ConsumerGate {
     return objections;
   }
 
-  private static List<String> topicsOf(Move move, List<String> all) {
-    return all.stream().filter(move.route().topic().matcher(Role.LIVE, move.customer())).toList();
+  private Map<Move, List<String>> topicsOf(List<Move> moves) {
+    Map<String, Function<String, List<String>>> byRoute = new HashMap<>();
+    Map<Move, List<String>> topics = new HashMap<>();
+    for (Move move : moves) {
+      Route route = move.route();
+      topics.put(
+          move,
+          byRoute
+              .computeIfAbsent(
+                  route.name(),
+                  name -> route.topic().byCustomer(Role.LIVE, pulsar.topics(route, Role.LIVE)))
+              .apply(move.customer()));
+    }
+    return topics;
   }
 
   private void create(Move move) {

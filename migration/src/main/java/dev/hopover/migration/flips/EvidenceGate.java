@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Wants a PASS on fresh evidence: to enter pulsar, on the traffic of the stage cutover alone. */
 final class EvidenceGate {
@@ -26,15 +27,15 @@ final class EvidenceGate {
   private final boolean cutoverOnly;
   private final Duration age;
 
-  EvidenceGate(Config config, Stage to, Selection selection, Clock clock) {
-    cutoverOnly = to == Stage.PULSAR;
+  EvidenceGate(Config config, FlipRequest request, @Nullable String customer, Clock clock) {
+    cutoverOnly = request.to() == Stage.PULSAR;
     Report report =
         Comparison.report(
             config,
             new Selection(
-                selection.window(),
-                selection.route(),
-                selection.customer(),
+                Selection.DEFAULT_WINDOW,
+                request.route(),
+                customer,
                 cutoverOnly ? Stage.CUTOVER : null));
     report
         .customers()

@@ -2,7 +2,6 @@ package dev.hopover.migration.flips;
 
 import dev.hopover.BadInputException;
 import dev.hopover.Stage;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,10 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param route null for all routes
  * @param why for the history; a forced change needs one
- * @param window how much evidence the gates look at
  */
-public record FlipRequest(
-    Stage to, @Nullable String route, String who, String why, boolean force, Duration window) {
+public record FlipRequest(Stage to, @Nullable String route, String who, String why, boolean force) {
 
   public FlipRequest {
     if (force && why.isBlank()) {

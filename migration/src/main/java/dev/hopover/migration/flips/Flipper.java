@@ -14,7 +14,6 @@ import dev.hopover.flags.Flip;
 import dev.hopover.flags.RouteStages;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.flips.FlipOutcome.Refusal;
-import dev.hopover.reports.Selection;
 import java.time.Clock;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -146,17 +145,19 @@ public final class Flipper {
     moves.forEach(move -> objections.put(move, new ArrayList<>(evidence.objections(move))));
     // Pulsar is asked, and a topic made, only for a move that can still happen.
     List<Move> open =
-        moves.stream().filter(move -> requireNonNull(objections.get(move)).isEmpty()).toList();
+        moves.stream()
+            .filter(move -> force || requireNonNull(objections.get(move)).isEmpty())
+            .toList();
     if (!open.isEmpty()) {
       try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
         new ConsumerGate(pulsar)
             .objections(open)
-            .forEach((move, objection) -> objections.put(move, List.of(objection)));
+            .forEach((move, objection) -> requireNonNull(objections.get(move)).add(objection));
       } catch (HopoverException e) {
         if (!force) {
           throw e;
         }
-        open.forEach(move -> objections.put(move, List.of(ConsumerGate.unchecked(e))));
+        open.forEach(move -> requireNonNull(objections.get(move)).add(ConsumerGate.unchecked(e)));
       }
     }
     return objections;
@@ -223,11 +224,7 @@ public final class Flipper {
   }
 
   private EvidenceGate evidence(FlipRequest request, @Nullable String customer) {
-    return new EvidenceGate(
-        config,
-        request.to(),
-        new Selection(request.window(), request.route(), customer, null),
-        clock);
+    return new EvidenceGate(config, request, customer, clock);
   }
 
   private String now() {

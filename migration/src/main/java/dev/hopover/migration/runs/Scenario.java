@@ -98,7 +98,11 @@ public record Scenario(
       @Nullable String route,
       List<String> customers,
       double percent,
-      boolean force) {}
+      boolean force) {
+    Step limitedTo(List<String> some) {
+      return new Step(at, stage, route, some, percent, force);
+    }
+  }
 
   /** Shadow copies that the run removes from Pulsar, without a word in the evidence. */
   public record PlantedFault(String customer, String route, int messages) {}

@@ -9,14 +9,15 @@ import dev.hopover.migration.flips.FlipOutcome;
 import dev.hopover.migration.flips.FlipRequest;
 import dev.hopover.migration.flips.Flipper;
 import dev.hopover.migration.runs.Scenario.Step;
-import dev.hopover.reports.Selection;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -70,7 +71,10 @@ final class Timeline implements AutoCloseable {
       Step next = upcoming.peek();
       if (next != null && System.nanoTime() - startNanos >= next.at().toNanos()) {
         upcoming.remove();
-        open.removeIf(earlier -> supersedes(next, earlier));
+        List<Step> kept =
+            open.stream().flatMap(earlier -> whatIsLeft(earlier, next).stream()).toList();
+        open.clear();
+        open.addAll(kept);
         attempt(next);
       } else if (!open.isEmpty() && System.nanoTime() - retryNanos >= 0) {
         // One at a time and in turn, since each reads all of the evidence.
@@ -85,14 +89,24 @@ final class Timeline implements AutoCloseable {
     }
   }
 
-  /** A retry must not undo a later step back, and need not repeat a wider rollout. */
-  private static boolean supersedes(Step later, Step earlier) {
-    boolean widens =
-        later.stage() == earlier.stage()
-            && later.customers().isEmpty()
-            && earlier.customers().isEmpty()
-            && Objects.equals(later.route(), earlier.route());
-    return widens || earlier.stage().isAfter(later.stage());
+  /** A retry must not undo a later step, and need not repeat a later rollout to the same stage. */
+  private static Optional<Step> whatIsLeft(Step earlier, Step later) {
+    if (earlier.route() != null
+        && later.route() != null
+        && !earlier.route().equals(later.route())) {
+      return Optional.of(earlier);
+    }
+    if (earlier.customers().isEmpty()) {
+      boolean ends =
+          later.customers().isEmpty()
+              ? later.stage() == earlier.stage()
+              : earlier.stage().isAfter(later.stage());
+      return ends ? Optional.empty() : Optional.of(earlier);
+    }
+    Set<String> taken = Set.copyOf(later.customers());
+    List<String> others =
+        earlier.customers().stream().filter(customer -> !taken.contains(customer)).toList();
+    return others.isEmpty() ? Optional.empty() : Optional.of(earlier.limitedTo(others));
   }
 
   private void attempt(Step step) throws InterruptedException {
@@ -102,8 +116,7 @@ final class Timeline implements AutoCloseable {
             step.route(),
             "hopover run",
             "the scenario's flip at " + Words.of(step.at()),
-            step.force(),
-            Selection.DEFAULT_WINDOW);
+            step.force());
     FlipOutcome outcome =
         step.customers().isEmpty()
             ? flipper.rollout(step.percent(), request)
@@ -129,7 +142,7 @@ final class Timeline implements AutoCloseable {
       // A rollout stays open, for customers who have yet to reach the stage before it.
       open.add(step);
     } else if (!held.isEmpty()) {
-      open.add(new Step(step.at(), step.stage(), step.route(), held, step.percent(), step.force()));
+      open.add(step.limitedTo(held));
     }
   }
 }
