@@ -1,5 +1,6 @@
 package dev.hopover;
 
+import com.fasterxml.jackson.annotation.JsonValue;
 import org.jspecify.annotations.Nullable;
 
 /** Where one customer's traffic on one route goes, in the order of a migration. */
@@ -38,7 +39,7 @@ public enum Stage {
     return compareTo(other) > 0;
   }
 
-  @com.fasterxml.jackson.annotation.JsonValue
+  @JsonValue
   @Override
   public String toString() {
     return Words.of(this);

@@ -1,6 +1,7 @@
 package dev.hopover;
 
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -65,7 +66,7 @@ public final class Words {
 
   private static String rounded(double amount) {
     return BigDecimal.valueOf(amount)
-        .round(new java.math.MathContext(3))
+        .round(new MathContext(3))
         .stripTrailingZeros()
         .toPlainString();
   }

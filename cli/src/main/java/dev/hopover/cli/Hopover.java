@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.logging.LogManager;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -49,7 +50,7 @@ public final class Hopover {
   private Hopover() {}
 
   public static void main(String[] arguments) {
-    java.util.logging.LogManager.getLogManager().reset();
+    LogManager.getLogManager().reset();
     CompletableFuture<Integer> finished = new CompletableFuture<>();
     Thread command = Thread.currentThread();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> interruptAndWait(command, finished)));

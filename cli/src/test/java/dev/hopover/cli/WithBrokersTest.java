@@ -12,6 +12,7 @@ import dev.hopover.brokers.Connections;
 import dev.hopover.config.Config;
 import dev.hopover.publisher.DualPublisher;
 import dev.hopover.publisher.Message;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -82,6 +83,20 @@ class WithBrokersTest {
       assertThat(shell.run("report").exits(0).out()).contains("PASS", "RabbitMQ: not observed");
       assertThat(shell.run("flags", "set", "acme", "cutover").exits(1).out())
           .contains("live Pulsar consumer");
+
+      for (String address : List.of("pulsar", "admin", "management")) {
+        String wrong =
+            sandbox
+                .get(address)
+                .asText()
+                .replaceFirst("\\d+$", Integer.toString(Shell.closedPort()));
+        Files.writeString(
+            directory.resolve("wrong.yaml"),
+            Files.readString(file).replace(sandbox.get(address).asText(), wrong));
+        assertThat(shell.run("run", "steady", "--out", "run", "-c", "wrong.yaml").exits(4).err())
+            .hasLineCount(1)
+            .contains(wrong);
+      }
 
       shell
           .run(

@@ -3,8 +3,6 @@ package dev.hopover.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,10 +21,7 @@ class WithoutBrokersTest {
 
   @BeforeEach
   void configureBrokersThatAreDown() throws IOException {
-    int port;
-    try (ServerSocket closed = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = closed.getLocalPort();
-    }
+
     Files.writeString(
         directory.resolve("hopover.yaml"),
         """
@@ -36,7 +31,7 @@ class WithoutBrokersTest {
           email: { rabbitmq: { queue: "email.{customer}" }, pulsar: { topic: "t/email/{customer}", subscription: s } }
           push: { rabbitmq: { queue: "push.{customer}" }, pulsar: { topic: "t/push/{customer}", subscription: s } }
         """
-            .replace("ADDRESS", "127.0.0.1:" + port));
+            .replace("ADDRESS", "127.0.0.1:" + Shell.closedPort()));
     shell = new Shell(directory);
   }
 
@@ -46,7 +41,7 @@ class WithoutBrokersTest {
       quoteCharacter = '`',
       value = {
         "run steady --out out | 4 | cannot connect to RabbitMQ at amqp://127.0.0.1",
-        "shadow | 4 | cannot use Pulsar's admin API at http://127.0.0.1",
+        "shadow | 4 | cannot connect to RabbitMQ at amqp://127.0.0.1",
         "flags get acme --route email | 4 | flags.properties is missing",
         "report -c nowhere.yaml | 2 | there is no configuration at nowhere.yaml",
         "run stedy --out out | 2 | neither a file nor a built-in scenario",

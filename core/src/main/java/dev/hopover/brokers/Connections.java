@@ -1,15 +1,21 @@
 package dev.hopover.brokers;
 
+import static java.util.Objects.requireNonNull;
+
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
+import dev.hopover.config.Addresses;
+import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
 import java.security.GeneralSecurityException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -91,13 +97,31 @@ public final class Connections {
     }
   }
 
-  /** Waits only briefly: the client ends its threads by itself once a dead broker has timed out. */
+  /**
+   * Does not wait: the client idles for seconds before its threads end, even with nothing to send.
+   */
+  @SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failure to close.
   public static void close(PulsarClient client) {
-    client
-        .closeAsync()
-        .exceptionally(failure -> null)
-        .completeOnTimeout(null, 3, TimeUnit.SECONDS)
-        .join();
+    client.closeAsync();
+  }
+
+  /** Fails at once if a broker takes no connection, where the Pulsar client would keep trying. */
+  public static void check(Config config) {
+    rabbitmq(config.rabbitmq(), "hopover check", socket -> {}).abort();
+    IOException failure = null;
+    for (URI host : Addresses.pulsar(config.pulsar().service())) {
+      try (Socket socket = new Socket()) {
+        int defaultPort = host.getScheme().equals("pulsar") ? 6650 : 6651;
+        socket.connect(
+            new InetSocketAddress(
+                host.getHost(), host.getPort() < 0 ? defaultPort : host.getPort()),
+            TIMEOUT_MILLIS);
+        return;
+      } catch (IOException e) {
+        failure = e;
+      }
+    }
+    throw unreachable(config.pulsar(), requireNonNull(failure));
   }
 
   public static UnreachableException unreachable(PulsarSettings settings, Throwable cause) {

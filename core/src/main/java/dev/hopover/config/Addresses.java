@@ -3,6 +3,8 @@ package dev.hopover.config;
 import dev.hopover.BadInputException;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Parses addresses without ever echoing them, since they may hold a password. */
 public final class Addresses {
@@ -22,11 +24,14 @@ public final class Addresses {
   }
 
   /** One or several hosts, as the Pulsar client takes them. */
-  static void checkPulsar(String text) {
+  public static List<URI> pulsar(String text) {
+    List<URI> hosts = new ArrayList<>();
     String scheme = text.substring(0, text.indexOf("://") + 1);
     for (String host : text.substring(scheme.length()).replaceFirst("^//", "").split(",", -1)) {
-      parse(scheme + "//" + host, "pulsar(\\+ssl)?://[\\w.:\\[\\]-]+/?", "pulsar://host:6650");
+      hosts.add(
+          parse(scheme + "//" + host, "pulsar(\\+ssl)?://[\\w.:\\[\\]-]+/?", "pulsar://host:6650"));
     }
+    return hosts;
   }
 
   static URI http(String text) {

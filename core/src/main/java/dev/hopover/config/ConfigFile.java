@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,7 +100,7 @@ final class ConfigFile {
                   .matcher(text)
                   .replaceAll(match -> Matcher.quoteReplacement(lookUp(match.group(1)))))
           .normalize();
-    } catch (java.nio.file.InvalidPathException e) {
+    } catch (InvalidPathException e) {
       throw new BadInputException("'%s' is not a path: %s", text, e.getReason());
     }
   }

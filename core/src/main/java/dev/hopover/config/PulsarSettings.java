@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public record PulsarSettings(String service, @Nullable URI admin) {
 
   public PulsarSettings {
-    Addresses.checkPulsar(service);
+    Addresses.pulsar(service);
   }
 
   /** The service address alone: the admin one may hold credentials. */

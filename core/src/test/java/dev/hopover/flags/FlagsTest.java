@@ -28,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.togglz.core.manager.FeatureManagerBuilder;
+import org.togglz.core.manager.PropertyFeatureProvider;
 import org.togglz.core.repository.file.FileBasedStateRepository;
 import org.togglz.core.repository.mem.InMemoryStateRepository;
 import org.togglz.core.user.SimpleFeatureUser;
@@ -90,8 +91,7 @@ class FlagsTest {
         user ->
             new FeatureManagerBuilder()
                 .stateRepository(repository)
-                .featureProvider(
-                    new org.togglz.core.manager.PropertyFeatureProvider(new Properties()))
+                .featureProvider(new PropertyFeatureProvider(new Properties()))
                 .userProvider(() -> new SimpleFeatureUser(user))
                 .build()
                 .isActive(new NamedFeature("email"));

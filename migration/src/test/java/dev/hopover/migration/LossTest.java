@@ -95,7 +95,7 @@ class LossTest extends OnDeployment {
     Report report = deployment.report();
     assertCounts(row(report, "victim").pulsar(), 0, 1000, 0);
     Report.Backlog backlog = report.routes().get(0).backlog();
-    assertThat(backlog.accuracy()).isEqualTo("exact");
+    assertThat(backlog.accuracy()).isEqualTo("upper-bound");
     Report.BacklogPoint sampled =
         backlog.points().stream()
             .filter(point -> point.reportedEntries() != null)

@@ -154,6 +154,7 @@ class RunTest extends OnDeployment {
   private static void assertHealthy(Report report) {
     assertThat(report.verdict()).as(TextReport.render(report)).isEqualTo(Verdict.PASS);
     assertThat(report.findings()).isEmpty();
+    assertThat(report.routes()).allMatch(route -> route.backlog().accuracy().equals("exact"));
     for (Counts counts : List.of(report.totals().rabbitmq(), report.totals().pulsar())) {
       assertThat(counts.get(Count.DELIVERED)).isPositive().isEqualTo(counts.get(Count.CONFIRMED));
     }

@@ -26,7 +26,8 @@ final class BacklogChart {
   private final long[] times;
   private final long[] messages;
   private final long[] notYetDue;
-  private boolean exact = true;
+  private boolean mayBeMore;
+  private boolean mayBeFewer;
 
   BacklogChart(Observations observations, String route, long from) {
     this.observations = observations;
@@ -51,12 +52,15 @@ final class BacklogChart {
       if (copy.broker() != Broker.PULSAR) {
         continue;
       }
-      exact &= copy.publish() != Count.UNKNOWN;
+      mayBeMore |= copy.publish() == Count.UNKNOWN;
       for (End end : copy.ends()) {
         destinations.add(observations.lane(end.lane()).destination(end.destination()));
         if (end.outcome().count() == Count.UNVERIFIED) {
-          exact = false;
+          mayBeMore = true;
         } else {
+          // These left the broker some time before the sample that showed it.
+          mayBeFewer |=
+              end.outcome().count() == Count.LOST || end.outcome().count() == Count.EXPIRED;
           add(messages, copy.confirmedAt(), end.outcome().leftAt(), 1);
           add(notYetDue, copy.confirmedAt(), Math.min(fate.dueAt(), end.outcome().leftAt()), 1);
         }
@@ -79,7 +83,7 @@ final class BacklogChart {
     Stream.of(entries, messages, notYetDue)
         .forEach(changes -> Arrays.parallelPrefix(changes, Long::sum));
     return new Backlog(
-        exact ? "exact" : "lower-bound",
+        accuracy(),
         IntStream.range(0, destinations.isEmpty() ? 0 : times.length)
             .mapToObj(
                 i ->
@@ -89,6 +93,13 @@ final class BacklogChart {
                         messages[i],
                         notYetDue[i]))
             .toList());
+  }
+
+  private String accuracy() {
+    if (mayBeMore) {
+      return mayBeFewer ? "estimate" : "lower-bound";
+    }
+    return mayBeFewer ? "upper-bound" : "exact";
   }
 
   private void add(long[] changes, long start, long end, long amount) {

@@ -56,7 +56,7 @@ public record Report(
   /**
    * Pulsar's backlog over time.
    *
-   * @param accuracy of the messages: exact, or lower-bound if some copies cannot be accounted for
+   * @param accuracy of the messages: exact, upper-bound, lower-bound or estimate
    */
   public record Backlog(String accuracy, List<BacklogPoint> points) {}
 

@@ -27,7 +27,9 @@ import java.util.function.Function;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.client.api.PulsarClientException;
+import org.apache.pulsar.common.naming.TopicDomain;
 import org.apache.pulsar.common.policies.data.BacklogQuota;
+import org.apache.pulsar.common.policies.data.TenantInfo;
 
 /** Pulsar's admin API. Thread-safe. */
 public final class PulsarAdministration implements AutoCloseable {
@@ -91,7 +93,8 @@ public final class PulsarAdministration implements AutoCloseable {
 
   /** The route's topics, with each partition as one. */
   public List<String> topics(Route route, Role role) {
-    return tryCall(on -> on.topics().getListAsync(route.topic().namespace(role)))
+    return tryCall(
+            on -> on.topics().getListAsync(route.topic().namespace(role), TopicDomain.persistent))
         .orElse(List.of())
         .stream()
         .filter(route.topic().matcher(role))
@@ -143,9 +146,7 @@ public final class PulsarAdministration implements AutoCloseable {
               on.tenants()
                   .createTenantAsync(
                       namespace.substring(0, namespace.indexOf('/')),
-                      org.apache.pulsar.common.policies.data.TenantInfo.builder()
-                          .allowedClusters(clusters)
-                          .build()));
+                      TenantInfo.builder().allowedClusters(clusters).build()));
       tryCall(on -> on.namespaces().createNamespaceAsync(namespace));
     }
     prepareShadowNamespaces(config);

@@ -23,8 +23,8 @@ public final class Sampler implements AutoCloseable {
   private static final Duration TICK = Duration.ofMillis(100);
   private static final long SHORTEST_PAUSE = Micros.SECOND / 2;
 
-  /** Pulsar is asked topic by topic, so the pause grows with them: at most 200 topics a second. */
-  private static final long PAUSE_PER_TOPIC = Micros.SECOND / 200;
+  /** Pulsar is asked topic by topic, so the pause between rounds grows with the topics. */
+  private static final long PAUSE_PER_TOPIC = 10_000;
 
   private static final long THOROUGH_EVERY = 8 * Micros.SECOND;
 
@@ -51,7 +51,7 @@ public final class Sampler implements AutoCloseable {
   public synchronized List<Sample> sample(boolean thorough) {
     List<Sample> samples = new ArrayList<>();
     inspectors.forEach(inspector -> samples.addAll(record(inspector, thorough)));
-    planNext(samples);
+    restAfter(samples);
     return samples;
   }
 
@@ -83,7 +83,7 @@ public final class Sampler implements AutoCloseable {
         }
       }
     }
-    planNext(samples);
+    restAfter(samples);
   }
 
   private List<Sample> record(Inspector inspector, boolean thorough) {
@@ -95,7 +95,7 @@ public final class Sampler implements AutoCloseable {
     return samples;
   }
 
-  private void planNext(List<Sample> samples) {
+  private void restAfter(List<Sample> samples) {
     long topics =
         samples.stream()
             .filter(sample -> sample.lane().broker() == Broker.PULSAR)

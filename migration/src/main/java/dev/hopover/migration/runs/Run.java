@@ -68,7 +68,7 @@ public final class Run {
     RabbitManagement rabbitmq = new RabbitManagement(brokers.rabbitmq());
     Config config;
     try (PulsarAdministration pulsar = new PulsarAdministration(brokers.pulsar())) {
-      Connections.rabbitmq(brokers.rabbitmq(), "hopover check", socket -> {}).abort();
+      Connections.check(brokers);
       rabbitmq.consumers();
       pulsar.call(admin -> admin.clusters().getClustersAsync());
       config = RunFolder.create(directory, configFile, scenario);
@@ -139,6 +139,7 @@ public final class Run {
       load.awaitConfirms();
     }
     report.run();
+    timeline.reportMissedFlips();
     heldBack = timeline.heldBack();
   }
 

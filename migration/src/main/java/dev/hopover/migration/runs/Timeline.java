@@ -59,6 +59,9 @@ final class Timeline implements AutoCloseable {
     if (failure != null) {
       throw failure;
     }
+  }
+
+  void reportMissedFlips() {
     upcoming.forEach(
         step ->
             progress.accept(

@@ -4,6 +4,7 @@ import dev.hopover.Lane;
 import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.UnreachableException;
+import dev.hopover.brokers.Connections;
 import dev.hopover.config.Config;
 import dev.hopover.consumer.ShadowConsumer;
 import dev.hopover.evidence.Holding;
@@ -58,6 +59,7 @@ public final class Shadowing implements AutoCloseable {
 
   /** Creates the shadow namespaces, and consumes the shadow destinations. */
   public static Shadowing start(Config config, PulsarAdministration pulsar) {
+    Connections.check(config);
     pulsar.prepareShadowNamespaces(config);
     Shadowing shadowing = new Shadowing(config, pulsar);
     try {
