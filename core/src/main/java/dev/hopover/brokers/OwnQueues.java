@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The queues and exchanges that Hopover itself makes on RabbitMQ. */
 public final class OwnQueues {
+  private static final String NOWHERE = "hopover.nowhere";
   private static final long SHADOW_QUEUE_BYTES = 256 << 20;
 
   private final String prefix;
@@ -48,7 +49,9 @@ public final class OwnQueues {
     Map<String, Object> arguments = new HashMap<>(sealed());
     arguments.putAll(bounded(SHADOW_QUEUE_BYTES));
     arguments.put("x-message-ttl", Route.SHADOW_AGE.toMillis());
-    channel.exchangeDeclare(shadowExchange(route), "fanout", true);
+    // Without the argument, a policy could pass on what finds no queue here.
+    channel.exchangeDeclare(
+        shadowExchange(route), "fanout", true, false, Map.of("alternate-exchange", NOWHERE));
     for (Subscriber subscriber : route.subscribers()) {
       String queue = shadowQueue(route, subscriber.name());
       channel.queueDeclare(queue, true, false, false, arguments);
@@ -61,7 +64,7 @@ public final class OwnQueues {
    * dead-letter exchange is only overruled by both of these together.
    */
   public static Map<String, Object> sealed() {
-    return Map.of("x-dead-letter-exchange", "", "x-dead-letter-routing-key", "hopover.nowhere");
+    return Map.of("x-dead-letter-exchange", "", "x-dead-letter-routing-key", NOWHERE);
   }
 
   /** Kept on disk and refusing what does not fit, so that the publisher can count it as shed. */

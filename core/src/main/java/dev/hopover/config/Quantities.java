@@ -70,7 +70,7 @@ public final class Quantities {
 
   /** Reads {@code 1000}, {@code 1_000} or {@code 1,000}. */
   public static long count(String text, long min, long max) {
-    String bare = text.strip();
+    String bare = text.strip().replaceFirst("\\.0$", "");
     if (bare.matches("\\d{1,18}|\\d{1,3}([,_ ]\\d{3}){1,5}")) {
       long count = Long.parseLong(bare.replaceAll("\\D", ""));
       if (count >= min && count <= max) {
@@ -99,7 +99,8 @@ public final class Quantities {
   }
 
   public static double decimal(String text, long max) {
-    if (!text.strip().matches("\\d+(\\.\\d+)?|\\.\\d+") || Double.parseDouble(text) > max) {
+    if (!text.strip().matches("(\\d+(\\.\\d+)?|\\.\\d+)([eE][-+]?\\d+)?")
+        || Double.parseDouble(text) > max) {
       throw new BadInputException("'%s' is not a number from 0 to %,d", text, max);
     }
     return Double.parseDouble(text);

@@ -46,12 +46,7 @@ public final class Setting {
     this.source = source;
     this.path = path;
     this.line = line;
-    this.node =
-        node instanceof ScalarNode scalar
-                && node.getTag().equals(Tag.NULL)
-                && scalar.getValue().isEmpty()
-            ? null
-            : node;
+    this.node = node;
   }
 
   public static Setting read(Path file) {
@@ -122,12 +117,16 @@ public final class Setting {
       for (NodeTuple tuple : mapping.getValue()) {
         int keyLine = tuple.getKeyNode().getStartMark().getLine() + 1;
         String key = new Setting(source, path, keyLine, tuple.getKeyNode()).text();
-        Setting value = child(key, keyLine, tuple.getValueNode());
+        Setting value =
+            child(
+                key,
+                keyLine,
+                tuple.getValueNode().getTag().equals(Tag.NULL) ? null : tuple.getValueNode());
         if (entries.put(key, value) != null) {
           throw value.error("the key appears twice; keep one");
         }
       }
-    } else if (node != null) {
+    } else if (node != null && !node.getTag().equals(Tag.NULL)) {
       throw error("expected keys with values, as in 'key: value'");
     }
     return entries;

@@ -76,6 +76,11 @@ class ConfigTest {
   }
 
   @Test
+  void nullLeavesAKeyOut() throws IOException {
+    assertThat(load(FILE.replace("flags.properties", "null"))).isEqualTo(load(FILE));
+  }
+
+  @Test
   void readsJson() throws IOException {
     Config config = load(FILE);
     String json =

@@ -39,6 +39,8 @@ class QuantitiesTest {
     assertThat(Quantities.bytes("2 KB")).isEqualTo(2048);
     assertThat(Quantities.share("50 %")).isEqualTo(0.5);
     assertThat(Quantities.share("0.25")).isEqualTo(0.25);
+    assertThat(Quantities.share("5E-03")).isEqualTo(0.005);
+    assertThat(Quantities.count("3.0", 1, 5)).isEqualTo(3);
   }
 
   @Test
