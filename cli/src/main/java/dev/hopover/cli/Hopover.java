@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.logging.LogManager;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -68,6 +69,12 @@ public final class Hopover {
   }
 
   static int execute(PrintWriter out, PrintWriter err, String... arguments) {
+    // What Java puts for bytes that it cannot decode. A flip would go to the wrong customer.
+    if (Stream.of(arguments).anyMatch(argument -> argument.contains("\uFFFD"))) {
+      err.println(
+          "hopover: an argument is not text in this locale; set LC_ALL to an installed UTF-8 one");
+      return Exit.BAD_INPUT;
+    }
     return new CommandLine(new Hopover())
         .registerConverter(Stage.class, converter(Stage::parse))
         .registerConverter(Duration.class, converter(Quantities::positiveDuration))

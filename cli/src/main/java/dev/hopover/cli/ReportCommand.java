@@ -1,9 +1,11 @@
 package dev.hopover.cli;
 
+import dev.hopover.config.Config;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Selection;
 import dev.hopover.reports.render.ReportFiles;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -31,7 +33,11 @@ final class ReportCommand extends Subcommand {
 
   @Override
   public Integer call() {
-    Report report = Comparison.report(config(), new Selection(since, null, customer, null));
+    Config config = config();
+    if (Files.notExists(config.evidence())) {
+      progress("There is no evidence folder at " + config.evidence() + ".");
+    }
+    Report report = Comparison.report(config, new Selection(since, null, customer, null));
     printReport(report, ReportFiles.write(report, out), List.of());
     return Exit.of(report.verdict());
   }

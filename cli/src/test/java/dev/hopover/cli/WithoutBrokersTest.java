@@ -3,6 +3,8 @@ package dev.hopover.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -46,6 +48,7 @@ class WithoutBrokersTest {
         "report -c nowhere.yaml | 2 | there is no configuration at nowhere.yaml",
         "run stedy --out out | 2 | neither a file nor a built-in scenario",
         "run steady --out out --rate fast | 2 | --rate: 'fast' is not a whole number",
+        "run steady --out out --messages 600 --rate 100 --duration 2s | 2 | only 200 of 600 messages fit",
         "flags set acme live | 2 | 'live' is not one of rabbitmq, shadow, cutover, pulsar",
         "flags set acme shadow --route sms | 2 | there is no route 'sms'",
         "flags set acme cutover --force | 2 | needs --reason",
@@ -100,6 +103,21 @@ class WithoutBrokersTest {
 
     assertThat(shell.run("flags", "list", "--json").json().get("customers")).hasSize(24);
     assertThat(shell.run("flags", "history", "--json").json().get("history")).hasSize(24);
+  }
+
+  @Test
+  void aNameThatTheLocaleGarbledIsRefused() {
+    StringWriter err = new StringWriter();
+    assertThat(
+            Hopover.execute(
+                new PrintWriter(new StringWriter()),
+                new PrintWriter(err, true),
+                "flags",
+                "set",
+                "M\uFFFDller",
+                "shadow"))
+        .isEqualTo(2);
+    assertThat(err.toString()).contains("LC_ALL");
   }
 
   @Test

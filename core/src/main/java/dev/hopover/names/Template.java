@@ -2,10 +2,12 @@ package dev.hopover.names;
 
 import dev.hopover.BadInputException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /**
  * A name with variables, such as {@code email.{customer}}.
@@ -22,8 +24,15 @@ public record Template(List<String> literals, List<String> variables) {
     if (literals.stream().anyMatch(literal -> literal.contains("{") || literal.contains("}"))) {
       throw new BadInputException("'%s' has a stray brace; write a variable as {customer}", text);
     }
-    return new Template(
-        literals, VARIABLE.matcher(text).results().map(match -> match.group(1)).toList());
+    List<String> variables = VARIABLE.matcher(text).results().map(match -> match.group(1)).toList();
+    for (String variable : variables) {
+      if (!variable.equals(CUSTOMER)
+          && new LevenshteinDistance(1).apply(variable.toLowerCase(Locale.ROOT), CUSTOMER) >= 0) {
+        throw new BadInputException(
+            "'%s' has {%s}; write {customer}, or name the variable less like it", text, variable);
+      }
+    }
+    return new Template(literals, variables);
   }
 
   /** Fills in the values as they are. */

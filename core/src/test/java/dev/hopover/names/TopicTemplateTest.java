@@ -102,7 +102,8 @@ class TopicTemplateTest {
         "t/n/{a}x{b}",
         "t/n/a b",
         "t/n/{customer}-partition-1",
-        "t/n/{customer"
+        "t/n/{customer",
+        "t/n/{custmer}"
       })
   void refusesATemplateThatCouldMisdirect(String template) {
     assertThatThrownBy(() -> TopicTemplate.parse(template)).isInstanceOf(BadInputException.class);

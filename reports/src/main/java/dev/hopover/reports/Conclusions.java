@@ -41,7 +41,7 @@ final class Conclusions {
 
   static String summary(List<CustomerResult> rows) {
     if (rows.isEmpty()) {
-      return "The evidence has no messages in this window.";
+      return "The evidence has no such messages in this window.";
     }
     Collection<Verdict> verdicts = byCustomer(rows).values();
     long unshadowed =

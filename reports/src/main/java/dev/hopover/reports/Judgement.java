@@ -168,8 +168,9 @@ record Judgement(List<Gate> gates, boolean quiet) {
             pulsar.lag.getTotalCount() - pulsar.unattended >= limits.minMessages());
   }
 
+  /** Rounded down, so that the histogram's precision cannot fail a gate. */
   private static long p99(Histogram lag) {
-    return lag.getValueAtPercentile(99);
+    return lag.lowestEquivalentValue(lag.getValueAtPercentile(99));
   }
 
   /** A gate on the evidence: missing it proves nothing against Pulsar. */

@@ -120,7 +120,8 @@ final class Ledger {
       tally.earliest = Math.max(tally.earliest, -lag);
     }
     tally.lag.recordValue(Math.max(0, lag));
-    boolean slowShadow = lane.role() == Role.SHADOW && lag > Micros.of(rules.gates().p99Lag());
+    // Lag well within the limit needs no excuse, and looking for one takes time.
+    boolean slowShadow = lane.role() == Role.SHADOW && lag > Micros.of(rules.gates().p99Lag()) / 2;
     long unattended =
         slowShadow
             ? observations.lane(lane).attendedFrom(published.dueAt()) - published.dueAt()

@@ -108,7 +108,7 @@ final class Tally {
   }
 
   double lagMillis(double percentile) {
-    return lag.getValueAtPercentile(percentile) / 1000.0;
+    return lag.lowestEquivalentValue(lag.getValueAtPercentile(percentile)) / 1000.0;
   }
 
   Counts toCounts() {

@@ -114,7 +114,7 @@ class VerdictsTest {
 
     assertThat(story.report().verdict()).isEqualTo(verdict);
     assertThat(row("acme").pulsar().lagMillis().p99())
-        .isBetween(pulsarSeconds * 1000.0, pulsarSeconds * 1000.0 + 300);
+        .isBetween(pulsarSeconds * 990.0, pulsarSeconds * 1000.0 + 300);
   }
 
   @ParameterizedTest
@@ -130,7 +130,20 @@ class VerdictsTest {
     story.healthy("acme", later);
 
     assertThat(row("acme").verdict()).isEqualTo(verdict);
-    assertThat(row("acme").pulsar().lagMillis().p99()).isGreaterThan(60_000);
+    assertThat(row("acme").pulsar().lagMillis().p99()).isGreaterThan(59_000);
+  }
+
+  @Test
+  void anOutageOfTheShadowConsumerAboutAsLongAsTheLimitIsNoFail() {
+    story.consumer.append(new Detached(story.now(), PULSAR));
+    List<Published> waited = Stream.generate(() -> story.publish("acme")).limit(400).toList();
+    story.pass(Duration.ofMillis(4700));
+    story.journal(story.config).append(new Attached(story.now(), PULSAR));
+    for (int i = waited.size() - 1; i >= 0; i--) {
+      story.ack(waited.get(i), PULSAR);
+    }
+
+    assertThat(row("acme").verdict()).isEqualTo(Verdict.INCONCLUSIVE);
   }
 
   @Test

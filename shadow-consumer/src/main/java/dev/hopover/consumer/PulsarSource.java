@@ -29,6 +29,9 @@ final class PulsarSource implements Source {
   private static final int DISCOVERY_SECONDS = 1;
   private static final int NACK_MILLIS = 100;
 
+  /** Short, because acks still held back when the process is killed become duplicates. */
+  private static final int ACK_GROUP_MILLIS = 10;
+
   private final Config config;
   private final PulsarClient client;
   private final Lane lane;
@@ -62,6 +65,7 @@ final class PulsarSource implements Source {
                   route.ordered() ? SubscriptionType.Key_Shared : SubscriptionType.Shared)
               .subscriptionInitialPosition(SubscriptionInitialPosition.Earliest)
               .consumerName(name)
+              .acknowledgmentGroupTime(ACK_GROUP_MILLIS, TimeUnit.MILLISECONDS)
               .receiverQueueSize(prefetch)
               .autoScaledReceiverQueueSizeEnabled(true)
               .negativeAckRedeliveryDelay(NACK_MILLIS, TimeUnit.MILLISECONDS)

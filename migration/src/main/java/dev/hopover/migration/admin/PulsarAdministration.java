@@ -121,8 +121,11 @@ public final class PulsarAdministration implements AutoCloseable {
                   .orElseThrow(
                       () ->
                           new BadInputException(
-                              "Pulsar has no tenant for the namespace %s; create it, or correct the route's topic",
-                              namespace));
+                              "Pulsar has no tenant for the namespace %s; %s",
+                              namespace,
+                              config.rehearsal() == null
+                                  ? "create it, or correct the route's topic"
+                                  : "a run removes its destinations unless it has --keep"));
           if (quotas.isEmpty()) {
             // A full topic refuses copies, which then count as shed. Eviction would look like loss.
             BacklogQuota quota =

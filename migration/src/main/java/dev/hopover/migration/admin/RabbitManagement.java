@@ -91,7 +91,10 @@ public final class RabbitManagement {
 
   private <T> T call(Supplier<@Nullable T> call) {
     try {
-      return requireNonNull(call.get(), "it knows no such virtual host");
+      return requireNonNull(call.get());
+    } catch (NullPointerException notFound) {
+      // The client turns a 404 into null, on which some of its own methods then trip.
+      throw failure(new IOException("no such virtual host, or not that API"));
     } catch (RuntimeException e) {
       // The client wraps most failures in a bare RuntimeException.
       throw e instanceof UnreachableException ? e : failure(e);

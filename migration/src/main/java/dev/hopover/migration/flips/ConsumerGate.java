@@ -124,7 +124,8 @@ final class ConsumerGate {
                     Gate.objection(
                         NAME,
                         THRESHOLD,
-                        "0 for '%s' on %s".formatted(subscriber.subscription(), topic)));
+                        "0 for '%s' on %s (start one; a pattern subscription can take a minute to find a new topic)"
+                            .formatted(subscriber.subscription(), topic)));
               }
             }
           }

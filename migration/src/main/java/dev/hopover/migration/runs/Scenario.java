@@ -2,7 +2,9 @@ package dev.hopover.migration.runs;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.hopover.BadInputException;
 import dev.hopover.Stage;
+import dev.hopover.Words;
 import dev.hopover.config.Quantities.Range;
 import java.time.Duration;
 import java.util.List;
@@ -61,10 +63,12 @@ public record Scenario(
             duration);
       }
       long fitting = Math.max(1, Math.round(rate * seconds));
-      return new Pace(
-          messages == null ? fitting : duration == null ? messages : Math.min(messages, fitting),
-          rate,
-          null);
+      if (messages != null && duration != null && messages > fitting) {
+        throw new BadInputException(
+            "only %,d of %,d messages fit in %s at that rate; leave out --rate or --duration",
+            fitting, messages, Words.of(duration));
+      }
+      return new Pace(requireNonNullElse(messages, fitting), rate, null);
     }
 
     boolean isFlatOut() {

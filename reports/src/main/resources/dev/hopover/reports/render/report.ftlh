@@ -68,7 +68,7 @@
 </section>
 <section>
 <h2>Backlog and gates, by route</h2>
-<p class="note">Pulsar reports its backlog in entries, and a batch is one entry. The count in messages comes from the evidence, which knows of an ack up to 100 ms before Pulsar does. The gates here are on all of a route's customers together.</p>
+<p class="note">Pulsar reports its backlog in entries, and a batch is one entry. The count in messages comes from the evidence, which knows of an ack a moment before Pulsar does. The gates here are on all of a route's customers together.</p>
 <#list report.routes as route>
 <h3>${route.route} <@verdict route.verdict?string/></h3>
 <div class="columns wide-first">
