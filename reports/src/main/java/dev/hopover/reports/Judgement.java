@@ -14,6 +14,8 @@ import org.HdrHistogram.Histogram;
  * @param quiet whether all that stands against a pass is that there are few copies
  */
 record Judgement(List<Gate> gates, boolean quiet) {
+  private static final String DELIVERED = "delivered copies";
+  private static final String DUPLICATES = "duplicates";
   private static final String NONE = "none";
 
   /** The share of copies that a 99th percentile leaves out. */
@@ -25,7 +27,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
     List<Gate> gates = new ArrayList<>();
     gates.add(
         needs(
-            "delivered copies",
+            DELIVERED,
             "at least " + number(limits.minMessages()),
             number(delivered),
             delivered >= limits.minMessages()));
@@ -84,7 +86,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
             unverified == 0));
     gates.add(
         budget(
-            "duplicates",
+            DUPLICATES,
             pulsar.get(Count.DUPLICATES),
             pulsar.get(Count.DELIVERED),
             limits.maxDuplicates(),
@@ -103,10 +105,17 @@ record Judgement(List<Gate> gates, boolean quiet) {
         pulsar.get(Count.DELIVERED) > pulsar.get(Count.PENDING, Count.SENDING)
             && uncovered + refused + lost + overdue + pulsar.late + pulsar.get(Count.DEAD_LETTERED)
                 == 0;
+    // Healthy Pulsar repeats a delayed message now and then, and one alone shows no rate.
+    boolean loneDuplicate = pulsar.get(Count.DUPLICATES) == 1 && limits.maxDuplicates() > 0;
+    List<Gate> unmet = gates.stream().filter(gate -> gate.verdict() != Verdict.PASS).toList();
     boolean quiet =
         allDelivered
-            && delivered < limits.minMessages()
-            && gates.stream().skip(1).allMatch(gate -> gate.verdict() == Verdict.PASS);
+            && !unmet.isEmpty()
+            && unmet.stream()
+                .allMatch(
+                    gate ->
+                        gate.name().equals(DELIVERED)
+                            || (loneDuplicate && gate.name().equals(DUPLICATES)));
     return new Judgement(gates, quiet);
   }
 

@@ -123,7 +123,7 @@ final class RouteComparison {
     List<String> reasons =
         passes
             ? List.of(
-                "passes on the route's pooled evidence: it has few copies, and none went astray")
+                "passes on the route's pooled evidence: it has too few copies to judge alone, and all were delivered")
             : List.of(
                 alone.reasons().get(0),
                 "the route's pooled evidence does not pass either: " + pool.reasons().get(0));

@@ -63,6 +63,17 @@ class VerdictsTest {
         .containsExactly(quiet);
   }
 
+  @ParameterizedTest
+  @CsvSource({"2000, 1, PASS", "500, 1, FAIL", "5000, 2, FAIL"})
+  void aLoneDuplicateIsJudgedByTheRoutesRate(int others, int duplicates, Verdict verdict) {
+    story.healthy("busy", others);
+    story.healthy("small", 150);
+    Published repeated = story.publish("small");
+    IntStream.rangeClosed(0, duplicates).forEach(i -> story.ack(repeated, PULSAR));
+
+    assertThat(row("small").verdict()).isEqualTo(verdict);
+  }
+
   @Test
   void aPoolWithALossCarriesNobody() {
     story.healthy("busy", 100);

@@ -120,6 +120,10 @@ record PulsarBroker(Child process, Ports ports) {
         managedLedgerDefaultAckQuorum=1
         loadBalancerEnabled=false
 
+        # With a separate dispatch thread, a read that ends during a replay can start that replay
+        # again, and so deliver a delayed or nacked message twice.
+        dispatcherDispatchMessagesInSubscriptionThread=false
+
         # A small share of a machine whose disk may be nearly full.
         journalSyncData=false
         journalMaxGroupWaitMSec=1
