@@ -23,6 +23,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <formatter.version>1.28.0</formatter.version>
     <pulsar.version>4.2.4</pulsar.version>
     <slf4j.version>2.0.20</slf4j.version>
   </properties>
@@ -219,6 +220,16 @@
   </build>
 
   <profiles>
+    <!-- No release of the formatter runs on both JDK 17 and JDK 25. -->
+    <profile>
+      <id>newer-formatter</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <!-- On unless -Dquick, with which scripts/hopover builds only to run. -->
     <profile>
       <id>lint</id>
@@ -236,7 +247,7 @@
             <configuration>
               <java>
                 <googleJavaFormat>
-                  <version>1.28.0</version>
+                  <version>${formatter.version}</version>
                 </googleJavaFormat>
               </java>
             </configuration>
