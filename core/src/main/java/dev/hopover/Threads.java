@@ -1,6 +1,9 @@
 package dev.hopover;
 
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -55,6 +58,13 @@ public final class Threads {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /** What a future failed with, without the wrapper that its later stages add. */
+  public static Throwable unwrap(Throwable failure) {
+    return failure instanceof CompletionException
+        ? requireNonNullElse(failure.getCause(), failure)
+        : failure;
   }
 
   /** A repeating task. Closing lets a round that has begun finish. */

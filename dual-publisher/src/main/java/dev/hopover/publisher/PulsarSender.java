@@ -2,6 +2,7 @@ package dev.hopover.publisher;
 
 import dev.hopover.Role;
 import dev.hopover.Stamp;
+import dev.hopover.Threads;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.config.Config;
@@ -15,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.apache.pulsar.client.api.BatcherBuilder;
@@ -109,7 +109,7 @@ final class PulsarSender implements Sender {
   }
 
   private Fault notOpened(Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    Throwable cause = Threads.unwrap(failure);
     boolean missing =
         cause instanceof PulsarClientException.TopicDoesNotExistException
             || cause instanceof PulsarClientException.NotFoundException;
@@ -129,7 +129,7 @@ final class PulsarSender implements Sender {
   }
 
   private Fault notConfirmed(Throwable failure) {
-    Throwable cause = failure instanceof CompletionException ? failure.getCause() : failure;
+    Throwable cause = Threads.unwrap(failure);
     if (cause instanceof PulsarClientException.InvalidMessageException
         || cause instanceof PulsarClientException.NotAllowedException) {
       return Fault.of(Result.FAILED, "too large or not allowed", failure);
@@ -142,7 +142,7 @@ final class PulsarSender implements Sender {
             failure);
   }
 
-  private static boolean isQuota(@Nullable Throwable cause) {
+  private static boolean isQuota(Throwable cause) {
     return cause instanceof PulsarClientException.ProducerBlockedQuotaExceededException
         || cause instanceof PulsarClientException.ProducerBlockedQuotaExceededError;
   }

@@ -6,7 +6,6 @@ import dev.hopover.config.Gates;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import org.HdrHistogram.Histogram;
 
 /**
  * The gates on Pulsar's copies, with RabbitMQ's live copies as the baseline for lag.
@@ -28,15 +27,15 @@ record Judgement(List<Gate> gates, boolean quiet) {
     gates.add(
         needs(
             DELIVERED,
-            "at least " + number(limits.minMessages()),
-            number(delivered),
+            "at least " + Words.number(limits.minMessages()),
+            Words.number(delivered),
             delivered >= limits.minMessages()));
     if (pulsar.delayed > 0) {
       gates.add(
           needs(
               "delayed copies delivered",
               "at least 1",
-              number(pulsar.delayedDelivered),
+              Words.number(pulsar.delayedDelivered),
               pulsar.delayedDelivered > 0));
     }
     long uncovered =
@@ -82,7 +81,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
         needs(
             "unverified",
             NONE,
-            number(unverified) + pulsar.mainCause(Count.UNVERIFIED),
+            Words.number(unverified) + pulsar.mainCause(Count.UNVERIFIED),
             unverified == 0));
     gates.add(
         budget(
@@ -135,7 +134,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
   private static List<Gate> lagGates(Tally pulsar, Tally rabbitmq, Gates limits) {
 
     long fixed = Micros.of(limits.p99Lag());
-    long baseline = p99(rabbitmq.liveLag);
+    long baseline = Tally.micros(rabbitmq.liveLag, 99);
     String threshold =
         "at most "
             + time(fixed)
@@ -161,11 +160,11 @@ record Judgement(List<Gate> gates, boolean quiet) {
 
   /** Time in which no shadow consumer ran says nothing of Pulsar, neither against it nor for it. */
   private static Gate p99Gate(Tally pulsar, String threshold, long allowed, Gates limits) {
-    long p99 = p99(pulsar.lag);
+    long p99 = Tally.micros(pulsar.lag, 99);
     if (p99 <= allowed || pulsar.unattended == 0) {
       return limit("p99 lag", threshold, time(p99), p99 <= allowed);
     }
-    long attended = p99(pulsar.attendedLag);
+    long attended = Tally.micros(pulsar.attendedLag, 99);
     String observed =
         time(p99) + " (" + time(attended) + " without the time when no shadow consumer ran)";
     return attended > allowed
@@ -175,11 +174,6 @@ record Judgement(List<Gate> gates, boolean quiet) {
             threshold,
             observed,
             pulsar.lag.getTotalCount() - pulsar.unattended >= limits.minMessages());
-  }
-
-  /** Rounded down, so that the histogram's precision cannot fail a gate. */
-  private static long p99(Histogram lag) {
-    return lag.lowestEquivalentValue(lag.getValueAtPercentile(99));
   }
 
   /** A gate on the evidence: missing it proves nothing against Pulsar. */
@@ -195,7 +189,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
   private static Gate budget(String name, long faults, long total, double allowed, String cause) {
     double share = share(faults, total);
     return allowed == 0
-        ? limit(name, NONE, number(faults) + (faults == 0 ? "" : cause), faults == 0)
+        ? limit(name, NONE, Words.number(faults) + (faults == 0 ? "" : cause), faults == 0)
         : limit(
             name,
             "at most " + Words.percent(allowed),
@@ -208,11 +202,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
   }
 
   private static String ofTotal(long count, double share) {
-    return count == 0 ? "0" : number(count) + " or " + Words.percent(share);
-  }
-
-  private static String number(long count) {
-    return Words.number(count);
+    return count == 0 ? "0" : Words.number(count) + " or " + Words.percent(share);
   }
 
   private static String time(long micros) {

@@ -108,7 +108,12 @@ final class Tally {
   }
 
   double lagMillis(double percentile) {
-    return lag.lowestEquivalentValue(lag.getValueAtPercentile(percentile)) / 1000.0;
+    return micros(lag, percentile) / 1000.0;
+  }
+
+  /** Rounded down, so that the histogram's precision cannot fail a gate. */
+  static long micros(Histogram lag, double percentile) {
+    return lag.lowestEquivalentValue(lag.getValueAtPercentile(percentile));
   }
 
   Counts toCounts() {

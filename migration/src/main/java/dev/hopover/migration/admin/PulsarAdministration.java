@@ -3,6 +3,7 @@ package dev.hopover.migration.admin;
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.Role;
+import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.config.Addresses;
 import dev.hopover.config.Config;
@@ -164,8 +165,7 @@ public final class PulsarAdministration implements AutoCloseable {
     return call.thenApply(Optional::ofNullable)
         .exceptionallyCompose(
             failure -> {
-              Throwable cause =
-                  failure instanceof CompletionException ? failure.getCause() : failure;
+              Throwable cause = Threads.unwrap(failure);
               return cause instanceof PulsarAdminException.NotFoundException
                       || cause instanceof PulsarAdminException.ConflictException
                   ? CompletableFuture.completedFuture(Optional.empty())
