@@ -11,7 +11,7 @@ import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.admin.PulsarAdministration;
-import dev.hopover.migration.backlog.Sampler;
+import dev.hopover.migration.sampling.Sampler;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;

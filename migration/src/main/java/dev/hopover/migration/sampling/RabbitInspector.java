@@ -1,4 +1,4 @@
-package dev.hopover.migration.backlog;
+package dev.hopover.migration.sampling;
 
 import com.rabbitmq.http.client.domain.MessageStats;
 import com.rabbitmq.http.client.domain.QueueInfo;
@@ -23,7 +23,7 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /** Asks the management API, since a passive declare leaves out unacked messages. */
-final class RabbitInspector implements Inspector {
+public final class RabbitInspector implements Inspector {
   private static final Duration MARGIN = Duration.ofSeconds(2);
 
   private final Config config;
@@ -31,7 +31,7 @@ final class RabbitInspector implements Inspector {
   private final OwnQueues own;
   private final LongSupplier now;
 
-  RabbitInspector(Config config, LongSupplier now) {
+  public RabbitInspector(Config config, LongSupplier now) {
     this.config = config;
     this.now = now;
     management = new RabbitManagement(config.rabbitmq());

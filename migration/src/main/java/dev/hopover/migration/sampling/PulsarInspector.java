@@ -1,4 +1,4 @@
-package dev.hopover.migration.backlog;
+package dev.hopover.migration.sampling;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package dev.hopover.migration.backlog;
+package dev.hopover.migration.sampling;
 
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.util.List;
