@@ -1,0 +1,27 @@
+package dev.hopover.migration.backlog;
+
+import java.time.Duration;
+
+/**
+ * The most work that one survey asks of the broker.
+ *
+ * @param entries how many to read for each subscription and partition
+ * @param time after this long nothing more is read or scanned
+ */
+public record Effort(long entries, Duration time) {
+  public static final Effort DEFAULT = new Effort(200_000, Duration.ofMinutes(2));
+
+  /** A larger entry counts as several. */
+  private static final long ENTRY_BYTES = 1024;
+
+  /** The broker's own scan sends no payloads, and so can go further. */
+  private static final int SCAN_FACTOR = 10;
+
+  long entriesToRead(long entryBytes) {
+    return entries * ENTRY_BYTES / Math.max(ENTRY_BYTES, entryBytes);
+  }
+
+  long entriesToScan(long entryBytes) {
+    return SCAN_FACTOR * entriesToRead(entryBytes);
+  }
+}
