@@ -34,6 +34,7 @@ import picocli.CommandLine.ScopeType;
       RunCommand.class,
       FlagsCommand.class,
       ShadowCommand.class,
+      BacklogCommand.class,
       ReportCommand.class
     },
     footer =
