@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * What one Pulsar subscription has not acked, or several together.
  *
  * @param entries what the broker reports as msgBacklog
+ * @param hasConsumer of several: some have one, and none with due messages lacks one
  * @param drainPerSecond the messages by which it was seen to shrink; negative if it grew
  */
 public record Backlog(
@@ -29,7 +30,9 @@ public record Backlog(
     if (due.equals(Count.ZERO)) {
       return 0L;
     }
-    return drainPerSecond > 0 ? (long) Math.ceil(due.messages() / drainPerSecond) : null;
+    return hasConsumer && drainPerSecond > 0
+        ? (long) Math.ceil(due.messages() / drainPerSecond)
+        : null;
   }
 
   Backlog plus(Backlog other) {
@@ -39,7 +42,7 @@ public record Backlog(
         due.plus(other.due),
         notYetDue.plus(other.notYetDue),
         oldestDue.max(other.oldestDue),
-        hasConsumer || other.hasConsumer,
+        (hasConsumer || other.hasConsumer) && !lacksConsumer() && !other.lacksConsumer(),
         drainPerSecond + other.drainPerSecond);
   }
 
@@ -56,6 +59,10 @@ public record Backlog(
             ? oldestDue
             : new Age(oldestDue.millis() + millis, oldestDue.accuracy());
     return new Backlog(entries, count, due, notYetDue, age, hasConsumer, drainPerSecond);
+  }
+
+  private boolean lacksConsumer() {
+    return !hasConsumer && due.messages() > 0;
   }
 
   /** How long the oldest due message has been due; 0 if there is none. */

@@ -49,7 +49,7 @@ final class BacklogCounter {
     if (hasTime.getAsBoolean()) {
       long nextDueAt =
           findings.read().stream()
-              .mapToLong(Entry::dueAt)
+              .mapToLong(Entry::deliverAt)
               .filter(dueAt -> dueAt > now)
               .min()
               .orElse(Long.MAX_VALUE);

@@ -130,9 +130,7 @@ final class EntryReader implements AutoCloseable {
             metadata.getNumMessagesInBatch(),
             metadata.hasNumChunksFromMsg() ? Math.max(1, metadata.getNumChunksFromMsg()) : 1,
             message.getPublishTime(),
-            Math.max(
-                message.getPublishTime(),
-                metadata.hasDeliverAtTime() ? metadata.getDeliverAtTime() : 0));
+            metadata.hasDeliverAtTime() ? metadata.getDeliverAtTime() : 0);
       }
     }
   }

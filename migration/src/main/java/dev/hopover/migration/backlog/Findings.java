@@ -30,13 +30,13 @@ record Findings(Snapshot before, List<Entry> read, OptionalLong scanned, Snapsho
     List<Entry> counted = scanned.isPresent() ? kept : read;
     Count due = Count.ZERO;
     Count notYetDue = Count.ZERO;
-    long oldestDueAt = now;
+    long oldestMillis = 0;
     for (Entry entry : counted) {
       boolean stays = consistent && after.cursor().unacked().contains(entry.position());
       Count count = Count.between(!stays ? 0 : whole ? entry.messages() : 1, entry.messages());
-      if (entry.dueAt() <= now) {
+      if (entry.deliverAt() <= now) {
         due = due.plus(count);
-        oldestDueAt = Math.min(oldestDueAt, entry.dueAt());
+        oldestMillis = Math.max(oldestMillis, entry.millisDue(now));
       } else {
         notYetDue = notYetDue.plus(count);
       }
@@ -53,7 +53,7 @@ record Findings(Snapshot before, List<Entry> read, OptionalLong scanned, Snapsho
         seen.plus(rest),
         due.plus(rest.part(1 - notDueShare)),
         notYetDue.plus(rest.part(notDueShare)),
-        new Backlog.Age(now - oldestDueAt, rest.equals(Count.ZERO)),
+        new Backlog.Age(oldestMillis, rest.equals(Count.ZERO)),
         before.activity().hasConsumer(),
         0);
   }

@@ -35,6 +35,8 @@ import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.SubscriptionType;
+import org.apache.pulsar.client.impl.TypedMessageBuilderImpl;
+import org.apache.pulsar.common.api.proto.MarkerType;
 import org.apache.pulsar.common.policies.data.TopicStats;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -161,6 +163,33 @@ class BacklogSurveyTest {
 
     assertThat(backlog.entries()).isEqualTo(8);
     assertThat(backlog.count()).isEqualTo(exactly(3));
+  }
+
+  @Test
+  void markersAreNotMessages() throws Exception {
+    try (Producer<byte[]> producer =
+        client.newProducer().topic(topic).enableBatching(false).create()) {
+      for (boolean isMarker : List.of(false, true, false, true, false)) {
+        var message = (TypedMessageBuilderImpl<byte[]>) producer.newMessage();
+        if (isMarker) {
+          message.getMetadataBuilder().setMarkerType(MarkerType.UNKNOWN_MARKER_VALUE);
+        }
+        message.value(new byte[1]).send();
+      }
+    }
+
+    assertThat(count().entries()).isEqualTo(5);
+    assertThat(count().count()).isEqualTo(exactly(3));
+    assertThat(count(Effort.DEFAULT, BrokerVersion.UNKNOWN).count())
+        .isEqualTo(new Count(5, 3, null));
+  }
+
+  @Test
+  void aPublishersFastClockDelaysNothing() throws Exception {
+    publish(topic, 3);
+    time.now -= 2 * HOUR;
+
+    assertThat(count().due()).isEqualTo(exactly(3));
   }
 
   @Test

@@ -53,6 +53,16 @@ class RulesTest {
   }
 
   @Test
+  void aTotalNeverDrainsWhileAPartHasNoConsumer() {
+    Count count = Count.between(100, 100);
+    Backlog draining =
+        new Backlog(100, count, count, Count.ZERO, new Backlog.Age(1, true), true, 10);
+
+    assertThat(draining.plus(due(0)).secondsToDrain()).isEqualTo(10);
+    assertThat(due(1).plus(draining).secondsToDrain()).isNull();
+  }
+
+  @Test
   void ackedRangesAreLeftOutAcrossLedgers() {
     ManagedLedgerInternalStats topic = new ManagedLedgerInternalStats();
     topic.lastConfirmedEntry = "9:4";
