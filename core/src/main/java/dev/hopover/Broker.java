@@ -1,5 +1,7 @@
 package dev.hopover;
 
+import com.fasterxml.jackson.annotation.JsonValue;
+
 /** One of the two brokers. Journals store the ordinal, so the order is fixed. */
 public enum Broker {
   RABBITMQ("RabbitMQ"),
@@ -9,6 +11,12 @@ public enum Broker {
 
   Broker(String title) {
     this.title = title;
+  }
+
+  /** Its name in JSON. */
+  @JsonValue
+  public String key() {
+    return Words.of(this);
   }
 
   @Override

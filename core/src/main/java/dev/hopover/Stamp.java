@@ -74,6 +74,11 @@ public record Stamp(
         + stream.customer();
   }
 
+  /** The stamp of the same copy, put back on the broker for a later time. */
+  public Stamp requeued(int attempt, long until) {
+    return new Stamp(stream, sequence, until, role, publishAttempt, attempt, checksum);
+  }
+
   /** The id that both copies of a message share. */
   public String messageId() {
     return stream.messageId(sequence);

@@ -3,6 +3,7 @@ package dev.hopover;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadFactory;
@@ -65,6 +66,15 @@ public final class Threads {
     return failure instanceof CompletionException
         ? requireNonNullElse(failure.getCause(), failure)
         : failure;
+  }
+
+  /** Waits for the future, and throws a failure that a user can act on as itself. */
+  public static <T> T result(CompletableFuture<T> future) {
+    try {
+      return future.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof HopoverException known ? known : e;
+    }
   }
 
   /** A repeating task. Closing lets a round that has begun finish. */

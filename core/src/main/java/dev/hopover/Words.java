@@ -64,7 +64,8 @@ public final class Words {
     return rounded(share * 100) + "%";
   }
 
-  private static String rounded(double amount) {
+  /** To three digits. */
+  public static String rounded(double amount) {
     return BigDecimal.valueOf(amount)
         .round(new MathContext(3))
         .stripTrailingZeros()

@@ -9,8 +9,8 @@ import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.backlog.BacklogReport;
 import dev.hopover.migration.backlog.BacklogSurvey;
 import dev.hopover.migration.backlog.BacklogText;
-import dev.hopover.migration.backlog.Count;
 import dev.hopover.migration.backlog.Effort;
+import dev.hopover.migration.backlog.MessageCount;
 import dev.hopover.migration.backlog.Scope;
 import dev.hopover.reports.Verdict;
 import java.time.Duration;
@@ -138,7 +138,7 @@ final class BacklogCommand extends Subcommand {
     if (maxMessages == null) {
       return Verdict.PASS;
     }
-    Count total = report.total().count();
+    MessageCount total = report.total().count();
     Verdict verdict = total.against(maxMessages);
     if (verdict != Verdict.PASS) {
       progress(

@@ -3,7 +3,6 @@ package dev.hopover.cli;
 import dev.hopover.migration.runs.DemoCheck;
 import dev.hopover.migration.runs.Run;
 import dev.hopover.migration.runs.Scenario;
-import dev.hopover.sandbox.Sandbox;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,14 +21,7 @@ final class DemoCommand extends Subcommand {
   @Override
   public Integer call() throws InterruptedException {
     Scenario scenario = Scenario.load("demo", Scenario.Overrides.NONE);
-    Path brokers = out.resolve("demo-brokers.yaml");
-    Run.Outcome outcome;
-    progress("Starting RabbitMQ and Pulsar.");
-    try (Sandbox sandbox = Sandbox.startTemporary()) {
-      SandboxConfig.writeBrokers(brokers, sandbox.endpoints());
-      // The brokers go with all that they hold, so the run need not clean up.
-      outcome = new Run(scenario, Run.Ending.KEEP, this::progress).on(brokers, out);
-    }
+    Run.Outcome outcome = OwnSandbox.run(scenario, out, this::progress);
     DemoCheck check = DemoCheck.of(scenario, outcome);
     printReport(outcome.report(), outcome.page(), check.lines());
     return check.asExpected() ? Exit.DONE : Exit.FAILED;

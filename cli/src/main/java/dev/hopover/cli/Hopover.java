@@ -32,6 +32,7 @@ import picocli.CommandLine.ScopeType;
       DemoCommand.class,
       SandboxCommand.class,
       RunCommand.class,
+      TraceCommand.class,
       FlagsCommand.class,
       ShadowCommand.class,
       BacklogCommand.class,

@@ -1,13 +1,17 @@
 package dev.hopover.cli;
 
 import dev.hopover.BadInputException;
-import dev.hopover.config.Quantities;
+import dev.hopover.migration.runs.BrokerControl;
+import dev.hopover.migration.runs.BuiltIn;
 import dev.hopover.migration.runs.Run;
 import dev.hopover.migration.runs.Scenario;
 import dev.hopover.migration.runs.ScenarioFile;
 import dev.hopover.reports.Verdict;
+import dev.hopover.reports.render.Table;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -20,15 +24,21 @@ import picocli.CommandLine.Parameters;
 final class RunCommand extends Subcommand {
   @Parameters(
       paramLabel = "SCENARIO",
-      description = "steady, blast, send-time, triggered, demo, or a YAML file.")
-  String scenario = "";
+      arity = "0..1",
+      description = "A built-in scenario's name, or a YAML file.")
+  @Nullable String scenario;
+
+  @Option(names = "--list", description = "Describe the built-in scenarios and drills.")
+  boolean list;
+
+  @Option(names = "--healthy", description = "Run a drill's healthy twin, which lacks the fault.")
+  boolean healthy;
 
   @Option(
       names = "--out",
-      required = true,
       paramLabel = "DIR",
       description = "Gets the run's configuration, flags, evidence and report.")
-  Path out = Path.of("");
+  @Nullable Path out;
 
   @Option(names = "--customers", paramLabel = "N", description = "How many customers send.")
   @Nullable String customers;
@@ -52,6 +62,13 @@ final class RunCommand extends Subcommand {
 
   @Override
   public Integer call() throws InterruptedException {
+    if (list) {
+      return list();
+    }
+    if (scenario == null || out == null) {
+      throw new BadInputException(
+          "a run needs a SCENARIO and --out DIR; 'hopover run --list' describes the scenarios");
+    }
     Scenario.Overrides overrides =
         new Scenario.Overrides(
             customers == null
@@ -64,11 +81,12 @@ final class RunCommand extends Subcommand {
                     ? Double.POSITIVE_INFINITY
                     : (double) count("--rate", rate, ScenarioFile.MAX_RATE),
             duration);
-    Run.Ending ending =
-        publishOnly ? Run.Ending.PUBLISH_ONLY : keep ? Run.Ending.KEEP : Run.Ending.REMOVE;
     Run.Outcome outcome =
-        new Run(Scenario.load(scenario, overrides), ending, this::progress)
-            .on(existingConfigFile(), out);
+        run(
+            healthy
+                ? Scenario.loadHealthy(scenario, overrides)
+                : Scenario.load(scenario, overrides),
+            out);
     printReport(
         outcome.report(),
         outcome.page(),
@@ -79,11 +97,30 @@ final class RunCommand extends Subcommand {
         : Exit.of(outcome.report().verdict());
   }
 
-  private static long count(String option, String text, long max) {
-    try {
-      return Quantities.count(text, 1, max);
-    } catch (BadInputException e) {
-      throw new BadInputException("%s: %s", option, e.getMessage());
+  private int list() {
+    List<BuiltIn> all = BuiltIn.all();
+    Table table = new Table("scenario", "kind", "what happens");
+    all.forEach(
+        each ->
+            table.row(
+                each.name(),
+                (each.drill() ? "drill" : "load") + (each.ownSandbox() ? ", own sandbox" : ""),
+                each.description()));
+    print(Map.of("scenarios", all), table::toString);
+    return Exit.DONE;
+  }
+
+  private Run.Outcome run(Scenario chosen, Path folder) throws InterruptedException {
+    if (chosen.sandbox() == null) {
+      Run.Ending ending =
+          publishOnly ? Run.Ending.PUBLISH_ONLY : keep ? Run.Ending.KEEP : Run.Ending.REMOVE;
+      return new Run(chosen, ending, BrokerControl.NONE, this::progress)
+          .on(existingConfigFile(), folder);
     }
+    if (publishOnly || keep) {
+      throw new BadInputException(
+          "this scenario's sandbox ends with it, so --keep and --publish-only have nothing to keep");
+    }
+    return OwnSandbox.run(chosen, folder, this::progress);
   }
 }

@@ -3,6 +3,7 @@ package dev.hopover.cli;
 import dev.hopover.config.Addresses;
 import dev.hopover.config.Config;
 import dev.hopover.flags.FlagStore;
+import dev.hopover.migration.admin.Namespaces;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.sandbox.Endpoints;
 import dev.hopover.sandbox.Sandbox;
@@ -41,7 +42,7 @@ final class SandboxCommand {
         Config config = Config.load(file);
         FlagStore.of(config).create();
         try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
-          pulsar.prepareAllNamespaces(config);
+          new Namespaces(config, pulsar).prepareAll();
         }
         if (Thread.interrupted()) {
           throw new InterruptedException();

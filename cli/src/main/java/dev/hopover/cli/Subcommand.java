@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hopover.BadInputException;
 import dev.hopover.config.Config;
+import dev.hopover.config.Quantities;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.render.Json;
 import dev.hopover.reports.render.TextReport;
@@ -61,6 +62,14 @@ abstract class Subcommand implements Callable<Integer> {
                 + more.stream().map(line -> line + "\n").collect(Collectors.joining())
                 + "Report: "
                 + page);
+  }
+
+  static long count(String option, String text, long max) {
+    try {
+      return Quantities.count(text, 1, max);
+    } catch (BadInputException e) {
+      throw new BadInputException("%s: %s", option, e.getMessage());
+    }
   }
 
   void progress(String line) {

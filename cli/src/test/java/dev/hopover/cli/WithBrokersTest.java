@@ -48,6 +48,24 @@ class WithBrokersTest {
                 .json()
                 .get("customers"))
         .hasSize(3);
+    List<String> lost =
+        shell
+            .run(
+                "trace",
+                "-c",
+                "my demo/hopover.yaml",
+                "--customer",
+                "planted-fault",
+                "--outcome",
+                "lost")
+            .exits(0)
+            .out()
+            .lines()
+            .toList();
+    assertThat(lost).hasSize(25);
+    assertThat(shell.run("trace", "-c", "my demo/hopover.yaml", lost.get(24)).exits(0).out())
+        .containsPattern("RabbitMQ +live +rehearsal +delivered")
+        .containsPattern("Pulsar +shadow +rehearsal +lost");
     assertThat(brokers).isNotEmpty().noneMatch(ProcessHandle::isAlive);
   }
 

@@ -49,6 +49,11 @@ class WithoutBrokersTest {
         "run stedy --out out | 2 | neither a file nor a built-in scenario",
         "run steady --out out --rate fast | 2 | --rate: 'fast' is not a whole number",
         "run steady --out out --messages 600 --rate 100 --duration 2s | 2 | only 200 of 600 messages fit",
+        "run steady | 2 | needs a SCENARIO and --out DIR",
+        "run steady --healthy --out out | 2 | has no healthy twin",
+        "trace | 2 | give either an ID alone, or --outcome",
+        "trace order-7 | 2 | has no message 'order-7'",
+        "trace --outcome gone | 2 | 'gone' is not one of",
         "flags set acme live | 2 | 'live' is not one of rabbitmq, shadow, cutover, pulsar",
         "flags set acme shadow --route sms | 2 | there is no route 'sms'",
         "flags set acme cutover --force | 2 | needs --reason",
@@ -118,6 +123,24 @@ class WithoutBrokersTest {
                 "shadow"))
         .isEqualTo(2);
     assertThat(err.toString()).contains("LC_ALL");
+  }
+
+  @Test
+  void theListDescribesEveryDrill() throws Exception {
+    assertThat(shell.run("run", "--list", "--json").exits(0).json().get("scenarios"))
+        .filteredOn(scenario -> scenario.get("drill").asBoolean())
+        .allMatch(drill -> drill.get("description").asText().endsWith("."))
+        .extracting(drill -> drill.get("name").asText())
+        .containsExactly(
+            "batch-backlog",
+            "nack-in-batch",
+            "stuck-consumer",
+            "mixed-delays",
+            "ttl-storm",
+            "slow-lane",
+            "scale-consumers",
+            "broker-crash",
+            "keyed-order");
   }
 
   @Test

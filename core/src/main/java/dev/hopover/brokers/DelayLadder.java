@@ -21,7 +21,7 @@ public record DelayLadder(String prefix, String target, Role role) {
   private static final long SHADOW_RUNG_BYTES = 64 << 20;
 
   /** Adds the headers for a delay, rounded up to a tick, and returns the level to publish to. */
-  public int steer(long delayMillis, Map<String, Object> headers) {
+  int steer(long delayMillis, Map<String, Object> headers) {
     // A forwarded message may bring its last trip's headers; its x-death would look like a cycle.
     headers.keySet().removeIf(name -> name.startsWith(HEADER) || name.equals("x-death"));
     long ticks = (delayMillis + TICK_MILLIS - 1) / TICK_MILLIS;
@@ -33,12 +33,12 @@ public record DelayLadder(String prefix, String target, Role role) {
     }
   }
 
-  public String exchange(int level) {
+  String exchange(int level) {
     return prefix + "level" + level;
   }
 
   /** Declares one level, which needs those below it. */
-  public void declare(Channel channel, int level) throws IOException {
+  void declare(Channel channel, int level) throws IOException {
     channel.exchangeDeclare(
         exchange(level),
         "headers",

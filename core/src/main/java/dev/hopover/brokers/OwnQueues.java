@@ -1,6 +1,7 @@
 package dev.hopover.brokers;
 
 import com.rabbitmq.client.Channel;
+import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Words;
 import dev.hopover.config.Config;
@@ -8,19 +9,27 @@ import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.names.Template;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The queues and exchanges that Hopover itself makes on RabbitMQ. */
 public final class OwnQueues {
+  /** RabbitMQ also routes by these headers, which could lead a copy to queues not meant for it. */
+  public static final Set<String> ROUTING_HEADERS = Set.of("CC", "BCC");
+
   private static final String NOWHERE = "hopover.nowhere";
+  private static final String ADDRESSEE_HEADER = "hopover-to-";
   private static final long SHADOW_QUEUE_BYTES = 256 << 20;
 
   private final String prefix;
+  private final boolean rehearsal;
 
   public OwnQueues(Config config) {
     prefix = prefix(config.rehearsal());
+    rehearsal = config.rehearsal() != null;
   }
 
   /** How the names begin: all of a run's do, so that it shares nothing with production. */
@@ -28,14 +37,25 @@ public final class OwnQueues {
     return rehearsal == null ? "hopover." : "hopover.test." + rehearsal + ".";
   }
 
-  /** The fanout exchange that takes a route's shadow copies. */
+  /** Takes a route's shadow copies, and passes each to the subscribers that its headers name. */
   public String shadowExchange(Route route) {
     return stem(route, Role.SHADOW);
   }
 
-  /** All customers share it, to spare the broker. */
+  /** The header that is true on the shadow copies for a subscriber. */
+  public static String addresseeHeader(Subscriber subscriber) {
+    return ADDRESSEE_HEADER + subscriber.name();
+  }
+
+  /**
+   * All customers share it, to spare the broker. A queue's arguments are fixed, hence two names.
+   */
   public String shadowQueue(Route route, String subscriber) {
-    return stem(route, Role.SHADOW) + '.' + subscriber;
+    return stem(route, Role.SHADOW) + '.' + subscriber + (route.ordered() ? "/ordered" : "");
+  }
+
+  public String deadLetters(Route route, Lane lane) {
+    return stem(route, lane.role()) + "/dead-letters." + lane.subscriber();
   }
 
   public DelayLadder ladder(Route route, Role role) {
@@ -45,26 +65,48 @@ public final class OwnQueues {
     return new DelayLadder(stem(route, role) + "/delay.", target, role);
   }
 
+  /**
+   * Leads to the one queue that the routing key names, so that no other subscriber gets a retry.
+   */
+  public DelayLadder retryLadder(Route route, Role role) {
+    return new DelayLadder(stem(route, role) + "/retry.", "", role);
+  }
+
   public void declareShadow(Channel channel, Route route) throws IOException {
-    Map<String, Object> arguments = new HashMap<>(sealed());
-    arguments.putAll(bounded(SHADOW_QUEUE_BYTES));
-    arguments.put("x-message-ttl", Route.SHADOW_AGE.toMillis());
+    Map<String, Object> arguments = shadowArguments();
+    keepOrder(route, arguments);
     // Without the argument, a policy could pass on what finds no queue here.
     channel.exchangeDeclare(
-        shadowExchange(route), "fanout", true, false, Map.of("alternate-exchange", NOWHERE));
+        shadowExchange(route), "headers", true, false, Map.of("alternate-exchange", NOWHERE));
     for (Subscriber subscriber : route.subscribers()) {
       String queue = shadowQueue(route, subscriber.name());
       channel.queueDeclare(queue, true, false, false, arguments);
-      channel.queueBind(queue, shadowExchange(route), "");
+      channel.queueBind(
+          queue, shadowExchange(route), "", Map.of(addresseeHeader(subscriber), true));
     }
   }
 
-  /**
-   * Arguments for a queue whose messages must never reach production. A catch-all policy's
-   * dead-letter exchange is only overruled by both of these together.
-   */
-  public static Map<String, Object> sealed() {
-    return Map.of("x-dead-letter-exchange", "", "x-dead-letter-routing-key", NOWHERE);
+  /** For a live queue that Hopover declares. */
+  public Map<String, Object> liveArguments(Route route) {
+    Map<String, Object> arguments = new HashMap<>(rehearsal ? sealed() : Map.of());
+    arguments.put("x-queue-type", Words.of(route.rabbitmq().queueType()));
+    Duration ttl = route.rabbitmq().ttl();
+    if (ttl != null) {
+      arguments.put("x-message-ttl", ttl.toMillis());
+    }
+    keepOrder(route, arguments);
+    return arguments;
+  }
+
+  /** Nobody reads a shadow's dead letters, so the oldest make room. */
+  public Map<String, Object> deadLetterArguments(Route route, Role role) {
+    Map<String, Object> arguments =
+        role == Role.SHADOW ? shadowArguments() : new HashMap<>(sealed());
+    arguments.putAll(
+        role == Role.SHADOW
+            ? Map.of("x-overflow", "drop-head")
+            : Map.of("x-queue-type", Words.of(route.rabbitmq().queueType())));
+    return arguments;
   }
 
   /** Kept on disk and refusing what does not fit, so that the publisher can count it as shed. */
@@ -78,6 +120,27 @@ public final class OwnQueues {
         bytes,
         "x-overflow",
         "reject-publish");
+  }
+
+  private static Map<String, Object> shadowArguments() {
+    Map<String, Object> arguments = new HashMap<>(sealed());
+    arguments.putAll(bounded(SHADOW_QUEUE_BYTES));
+    arguments.put("x-message-ttl", Route.SHADOW_AGE.toMillis());
+    return arguments;
+  }
+
+  /**
+   * Arguments for a queue whose messages must never reach production. A catch-all policy's
+   * dead-letter exchange is only overruled by both of these together.
+   */
+  private static Map<String, Object> sealed() {
+    return Map.of("x-dead-letter-exchange", "", "x-dead-letter-routing-key", NOWHERE);
+  }
+
+  private static void keepOrder(Route route, Map<String, Object> arguments) {
+    if (route.ordered()) {
+      arguments.put("x-single-active-consumer", true);
+    }
   }
 
   private String stem(Route route, Role role) {

@@ -36,6 +36,9 @@ import org.jspecify.annotations.Nullable;
 public final class PropertyMapping {
   public static final String ROUTING_KEY = "amqp-routing-key";
 
+  /** Names the subscribers that a copy on Pulsar is for, with commas between. Absent means all. */
+  public static final String SUBSCRIBERS = "hopover-subscribers";
+
   private static final String PREFIX = "amqp-";
   private static final String TYPED_HEADERS = "amqp-typed-headers";
   private static final List<Field> FIELDS =
@@ -111,6 +114,7 @@ public final class PropertyMapping {
   public static AMQP.BasicProperties toAmqp(Map<String, String> pulsar) {
     Map<String, Object> headers = new HashMap<>(pulsar);
     headers.remove(ROUTING_KEY);
+    headers.remove(SUBSCRIBERS);
     AMQP.BasicProperties.Builder amqp = new AMQP.BasicProperties.Builder().deliveryMode(2);
     for (Field field : FIELDS) {
       restore(pulsar, headers, field.name(), text -> field.setter().accept(amqp, text));

@@ -5,9 +5,12 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -29,16 +32,19 @@ public record Config(
   public Config {
     routes = List.copyOf(routes);
     for (int i = 0; i < routes.size(); i++) {
-      for (Route earlier : routes.subList(0, i)) {
-        Route route = routes.get(i);
-        if (earlier.name().equals(route.name())) {
-          throw new BadInputException("two routes are named '%s'", route.name());
-        }
-        if (earlier.topic().overlaps(route.topic())) {
-          throw new BadInputException(
-              "the routes '%s' and '%s' could share a topic; give them different namespaces or prefixes",
-              earlier.name(), route.name());
-        }
+      Route route = routes.get(i);
+      routes.subList(0, i).forEach(earlier -> checkApart(earlier, route));
+      if (route.drill() && rehearsal == null) {
+        throw new BadInputException(
+            "the route '%s' is a drill, which only a run's scenario may have", route.name());
+      }
+      if (pulsar.admin() == null
+          && (route.topic().namespace().isPerCustomer()
+              || route.pulsar().partitions() > 0
+              || route.requeues())) {
+        throw new BadInputException(
+            "the route '%s' needs pulsar.admin, to create its namespaces, partitions or retry topics",
+            route.name());
       }
     }
   }
@@ -87,5 +93,33 @@ public record Config(
                 new BadInputException(
                     "there is no route '%s'; the configuration has %s",
                     name, routes.stream().map(Route::name).toList()));
+  }
+
+  /** The longest TTL among the routes that share the route's namespace; null for none. */
+  public @Nullable Duration namespaceTtl(Route route, Role role) {
+    return routes.stream()
+        .filter(other -> other.topic().namespace().overlaps(route.topic().namespace()))
+        .map(other -> other.topicTtl(role))
+        .filter(Objects::nonNull)
+        .max(Comparator.naturalOrder())
+        .orElse(null);
+  }
+
+  private static void checkApart(Route one, Route other) {
+    if (one.name().equals(other.name())) {
+      throw new BadInputException("two routes are named '%s'", one.name());
+    }
+    if (one.topic().overlaps(other.topic())) {
+      throw new BadInputException(
+          "the routes '%s' and '%s' could share a topic; give them different namespaces or prefixes",
+          one.name(), other.name());
+    }
+    if (one.topic().namespace().overlaps(other.topic().namespace())
+        && !(Objects.equals(one.pulsar().ttl(), other.pulsar().ttl())
+            && Objects.equals(one.pulsar().retention(), other.pulsar().retention()))) {
+      throw new BadInputException(
+          "the routes '%s' and '%s' share a namespace, which has one ttl and one retention; give both the same",
+          one.name(), other.name());
+    }
   }
 }

@@ -1,13 +1,25 @@
 package dev.hopover.config;
 
+import dev.hopover.BadInputException;
 import java.net.URI;
 import org.jspecify.annotations.Nullable;
 
-/** How to reach Pulsar. Only the operator's commands need the admin address. */
+/**
+ * How to reach Pulsar. The library needs the admin address only to create namespaces and
+ * partitions.
+ */
 public record PulsarSettings(String service, @Nullable URI admin) {
 
   public PulsarSettings {
     Addresses.pulsar(service);
+  }
+
+  public URI requireAdmin() {
+    if (admin == null) {
+      throw new BadInputException(
+          "this command needs Pulsar's admin API; set pulsar.admin, like http://host:8080");
+    }
+    return admin;
   }
 
   /** The service address alone: the admin one may hold credentials. */

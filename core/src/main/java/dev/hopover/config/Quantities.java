@@ -80,6 +80,17 @@ public final class Quantities {
     throw new BadInputException("'%s' is not a whole number from %,d to %,d", text, min, max);
   }
 
+  /** Reads {@code 50}, {@code 50/s} or {@code 3,000/min} as so many a second. */
+  public static double rate(String text) {
+    String[] parts = text.split("/", 2);
+    Long nanos = NANOS.get(parts.length == 1 ? "s" : parts[1].strip().toLowerCase(Locale.ROOT));
+    if (nanos == null) {
+      throw new BadInputException(
+          "'%s' is not a rate; write it like 50/s, 3000/min or 100/h", text);
+    }
+    return count(parts[0], 1, 1_000_000_000) * 1e9 / nanos;
+  }
+
   /** Reads {@code 0.1%} or {@code 0.001} as a share from 0 to 1. */
   public static double share(String text) {
     if (text.strip().endsWith("%")) {

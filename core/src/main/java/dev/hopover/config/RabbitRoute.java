@@ -1,6 +1,7 @@
 package dev.hopover.config;
 
 import dev.hopover.names.Template;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,9 +10,21 @@ import org.jspecify.annotations.Nullable;
  * @param exchange null for the default exchange, which addresses the subscriber's queue by name
  * @param routingKey for messages that bring none
  * @param declare whether Hopover creates live queues and exchanges that are missing
+ * @param ttl the live queues' message TTL; null without one
  */
 public record RabbitRoute(
-    @Nullable Template exchange, @Nullable Template routingKey, Delays delays, boolean declare) {
+    @Nullable Template exchange,
+    ExchangeType exchangeType,
+    @Nullable Template routingKey,
+    Delays delays,
+    boolean declare,
+    QueueType queueType,
+    @Nullable Duration ttl) {
+  /** Of the live queues. */
+  public enum QueueType {
+    CLASSIC,
+    QUORUM
+  }
 
   /** How RabbitMQ holds a live copy back until it is due. */
   public sealed interface Delays {

@@ -8,75 +8,50 @@ import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.names.Template;
 import dev.hopover.names.TopicTemplate;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One kind of traffic. Every subscriber gets every message.
+ * One kind of traffic.
  *
  * @param ordered whether messages with one ordering key must be handled in order
  * @param maxDelay the longest delay that a message may have; zero allows none
+ * @param retry null leaves a failed copy to the broker's own nack
+ * @param rateLimit messages a second for each customer, subscriber and consumer; 0 for no limit
+ * @param drill whether it may combine settings that are known to misbehave
  */
 public record Route(
     String name,
     RabbitRoute rabbitmq,
     TopicTemplate topic,
+    PulsarRoute pulsar,
     List<Subscriber> subscribers,
     Guarantee guarantee,
     boolean batching,
     boolean ordered,
     Duration maxDelay,
+    @Nullable Retry retry,
+    double rateLimit,
     Simulation shadow,
-    Gates gates) {
-
+    Gates gates,
+    boolean drill) {
   /** How long a shadow copy is kept after the latest time at which it can be due. */
   public static final Duration SHADOW_AGE = Duration.ofDays(1);
 
-  private static final Duration LONGEST_DELAY = Duration.ofDays(365);
-  private static final Duration LONGEST_HEADER_DELAY = Duration.ofMillis(0xFFFFFFFFL);
-
   public Route {
     subscribers = List.copyOf(subscribers);
-    checkName(name);
-    require(!subscribers.isEmpty(), "the route needs pulsar.subscription, or subscribers");
-    require(
-        subscribers.stream().map(Subscriber::subscription).distinct().count() == subscribers.size()
-            && subscribers.stream().map(Subscriber::name).distinct().count() == subscribers.size(),
-        "each subscriber needs a name and a subscription of its own");
-    Template exchange = rabbitmq.exchange();
-    if (exchange == null) {
-      require(subscribers.size() == 1, "several subscribers need a rabbitmq.exchange");
-      require(
-          subscribers.get(0).queue() != null,
-          "the route needs rabbitmq.queue or rabbitmq.exchange");
-      require(rabbitmq.routingKey() == null, "rabbitmq.routing-key needs a rabbitmq.exchange");
-    }
-    require(
-        !maxDelay.isNegative() && maxDelay.compareTo(LONGEST_DELAY) <= 0,
-        "max-delay is at most 365 days");
-    if (rabbitmq.delays() instanceof Delays.Header) {
-      require(exchange != null, "x-delay needs a rabbitmq.exchange of the delayed-message plugin");
-      require(
-          maxDelay.compareTo(LONGEST_HEADER_DELAY) <= 0,
-          "x-delay allows a max-delay of at most 49 days");
-    }
-    if (rabbitmq.delays() instanceof Delays.Ladder && !maxDelay.isZero()) {
-      require(
-          exchange == null || exchange.variables().isEmpty(),
-          "delays to an exchange with variables need rabbitmq.delay-queue or delay: x-delay");
-    }
   }
 
-  public static Builder builder(String name) {
-    return new Builder(name);
+  public static RouteBuilder builder(String name) {
+    return new RouteBuilder(name);
   }
 
   public static String checkName(String name) {
-    require(
-        name.matches("[A-Za-z0-9][\\w-]{0,63}"),
-        "a route's name is up to 64 letters, digits, _ and -");
+    if (!name.matches("[A-Za-z0-9][\\w-]{0,63}")) {
+      throw new BadInputException("a route's name is up to 64 letters, digits, _ and -");
+    }
     return name;
   }
 
@@ -101,131 +76,33 @@ public record Route(
         .orElseThrow();
   }
 
-  /** Pulsar's TTL runs from publishing and ignores the delay, so it has to cover both. */
-  public Duration shadowTopicTtl() {
-    return maxDelay.plus(SHADOW_AGE);
+  /** Whether the routing key decides which subscribers get a message. */
+  public boolean hasBindings() {
+    return !subscribers.get(0).bindings().isEmpty();
   }
 
-  private static void require(boolean condition, String rule) {
-    if (!condition) {
-      throw new BadInputException("%s", rule);
-    }
-  }
-
-  /** Has a method for each key of a route in hopover.yaml, and the same defaults. */
-  public static final class Builder {
-    private final String name;
-    private final List<Subscriber> subscribers = new ArrayList<>();
-    private @Nullable Template queue;
-    private @Nullable Template exchange;
-    private @Nullable Template routingKey;
-    private @Nullable TopicTemplate topic;
-    private @Nullable String subscription;
-    private @Nullable Gates gates;
-    private Delays delays = new Delays.Ladder();
-    private Guarantee guarantee = Guarantee.AT_LEAST_ONCE;
-    private Duration maxDelay = Duration.ZERO;
-    private Simulation shadow = Simulation.DEFAULT;
-    private boolean declare;
-    private boolean batching;
-    private boolean ordered;
-
-    private Builder(String name) {
-      this.name = name;
-    }
-
-    public Builder queue(String template) {
-      queue = Template.parse(template);
-      return this;
-    }
-
-    public Builder exchange(String template) {
-      exchange = template.isEmpty() ? null : Template.parse(template);
-      return this;
-    }
-
-    public Builder routingKey(String template) {
-      routingKey = Template.parse(template);
-      return this;
-    }
-
-    public Builder delays(Delays delays) {
-      this.delays = delays;
-      return this;
-    }
-
-    public Builder declare(boolean declare) {
-      this.declare = declare;
-      return this;
-    }
-
-    public Builder topic(String template) {
-      topic = TopicTemplate.parse(template);
-      return this;
-    }
-
-    public Builder subscription(String subscription) {
-      this.subscription = subscription;
-      return this;
-    }
-
-    /** Adds one of several subscribers, in place of {@link #queue} and {@link #subscription}. */
-    public Builder subscriber(String name, @Nullable String queue, String subscription) {
-      subscribers.add(
-          new Subscriber(name, queue == null ? null : Template.parse(queue), subscription));
-      return this;
-    }
-
-    public Builder guarantee(Guarantee guarantee) {
-      this.guarantee = guarantee;
-      return this;
-    }
-
-    public Builder batching(boolean batching) {
-      this.batching = batching;
-      return this;
-    }
-
-    public Builder ordered(boolean ordered) {
-      this.ordered = ordered;
-      return this;
-    }
-
-    public Builder maxDelay(Duration maxDelay) {
-      this.maxDelay = maxDelay;
-      return this;
-    }
-
-    public Builder shadow(Simulation shadow) {
-      this.shadow = shadow;
-      return this;
-    }
-
-    public Builder gates(Gates gates) {
-      this.gates = gates;
-      return this;
-    }
-
-    public Route build() {
-      if (topic == null) {
-        throw new BadInputException("the route needs pulsar.topic");
+  /** A subscriber's binding keys for one message's values. */
+  public List<String> bindings(Subscriber subscriber, Map<String, String> values) {
+    for (Template binding : subscriber.bindings()) {
+      for (String variable : binding.variables()) {
+        String value = values.getOrDefault(variable, "");
+        if (rabbitmq.exchangeType() == ExchangeType.TOPIC && ExchangeType.hasWildcard(value)) {
+          throw new BadInputException(
+              "the %s '%s' would be a wildcard in the binding '%s', and match others' messages",
+              variable, value, binding);
+        }
       }
-      require(
-          subscribers.isEmpty() || (queue == null && subscription == null),
-          "with subscribers, name the queue and the subscription under each of them");
-      return new Route(
-          name,
-          new RabbitRoute(exchange, routingKey, delays, declare),
-          topic,
-          subscription == null
-              ? subscribers
-              : List.of(new Subscriber(subscription, queue, subscription)),
-          guarantee,
-          batching,
-          ordered,
-          maxDelay,
-          shadow,
-          gates == null ? Gates.defaults(guarantee) : gates);
     }
+    return subscriber.bindings().stream().map(binding -> binding.render(values)).toList();
+  }
+
+  /** Whether consumers put copies back on the broker for later. */
+  public boolean requeues() {
+    return retry != null || rateLimit > 0;
+  }
+
+  /** Pulsar's TTL runs from publishing and ignores the delay, so a shadow's has to cover both. */
+  public @Nullable Duration topicTtl(Role role) {
+    return pulsar.ttl() == null && role == Role.SHADOW ? maxDelay.plus(SHADOW_AGE) : pulsar.ttl();
   }
 }

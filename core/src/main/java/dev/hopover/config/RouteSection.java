@@ -4,14 +4,34 @@ import dev.hopover.BadInputException;
 import dev.hopover.Words;
 import dev.hopover.config.Quantities.Range;
 import dev.hopover.config.RabbitRoute.Delays;
+import dev.hopover.config.RabbitRoute.QueueType;
 import dev.hopover.names.Template;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 
 /** Reads one route of hopover.yaml. */
 public final class RouteSection {
+  public static final List<String> KEYS =
+      List.of(
+          "rabbitmq",
+          "pulsar",
+          "subscribers",
+          "guarantee",
+          "batching",
+          "ordered",
+          "max-delay",
+          "retry",
+          "rate-limit",
+          "shadow",
+          "gates",
+          "drill");
+  private static final int MAX_PARTITIONS = 1000;
+  private static final int MAX_ATTEMPTS = 1000;
+
   private enum DelayMode {
     TTL,
     X_DELAY
@@ -19,57 +39,110 @@ public final class RouteSection {
 
   private RouteSection() {}
 
-  static Route read(String name, Setting section) {
-    section.allowing(
-        "rabbitmq",
-        "pulsar",
-        "subscribers",
-        "guarantee",
-        "batching",
-        "ordered",
-        "max-delay",
-        "shadow",
-        "gates");
-    Setting rabbitmq =
-        section
-            .get("rabbitmq")
-            .allowing("queue", "exchange", "routing-key", "declare", "delay", "delay-queue");
-    Setting pulsar = section.get("pulsar").allowing("topic", "subscription");
-    Route.Builder route =
-        behaviour(section, Route.builder(name))
-            .delays(delays(rabbitmq))
-            .declare(rabbitmq.get("declare").flag())
-            .maxDelay(section.get("max-delay").or(Duration.ZERO, Quantities::duration));
-    rabbitmq.get("queue").ifPresent(route::queue);
-    rabbitmq.get("exchange").ifPresent(route::exchange);
-    rabbitmq.get("routing-key").ifPresent(route::routingKey);
-    pulsar.get("topic").ifPresent(route::topic);
-    pulsar.get("subscription").ifPresent(route::subscription);
+  public static Route read(String name, Setting section) {
+    section.allowing(KEYS.toArray(String[]::new));
+    Guarantee guarantee =
+        section.get("guarantee").or(Guarantee.AT_LEAST_ONCE, word(Guarantee.class));
+    RouteBuilder route =
+        Route.builder(name)
+            .guarantee(guarantee)
+            .batching(section.get("batching").flag())
+            .ordered(section.get("ordered").flag())
+            .maxDelay(section.get("max-delay").or(Duration.ZERO, Quantities::duration))
+            .rateLimit(section.get("rate-limit").or(0.0, Quantities::rate))
+            .shadow(simulation(section.get("shadow")))
+            .gates(gates(section.get("gates"), guarantee))
+            .drill(section.get("drill").flag());
+    rabbitmq(section.get("rabbitmq"), route);
+    pulsar(section.get("pulsar"), route);
     section
         .get("subscribers")
         .entries()
-        .forEach(
-            (subscriber, settings) -> {
-              settings.allowing("queue", "subscription");
-              String queue = settings.get("queue").optional(text -> text).orElse(null);
-              String subscription = settings.get("subscription").or(subscriber, text -> text);
-              settings.checking(() -> route.subscriber(subscriber, queue, subscription));
-            });
+        .forEach((subscriber, settings) -> route.subscriber(subscriber(subscriber, settings)));
+    if (section.get("retry").isPresent()) {
+      route.retry(retry(section.get("retry")));
+    }
     return section.checking(route::build);
   }
 
-  /** Reads the keys that a scenario's routes have too. */
-  public static Route.Builder behaviour(Setting section, Route.Builder route) {
-    Guarantee guarantee =
+  private static void rabbitmq(Setting section, RouteBuilder route) {
+    section.allowing(
+        "queue",
+        "queue-type",
+        "ttl",
+        "exchange",
+        "exchange-type",
+        "routing-key",
+        "declare",
+        "delay",
+        "delay-queue");
+    route.delays(delays(section)).declare(section.get("declare").flag());
+    section.get("queue").ifPresent(route::queue);
+    section.get("queue-type").optional(word(QueueType.class)).ifPresent(route::queueType);
+    section.get("ttl").optional(Quantities::positiveDuration).ifPresent(route::queueTtl);
+    section.get("exchange").ifPresent(route::exchange);
+    section.get("exchange-type").optional(word(ExchangeType.class)).ifPresent(route::exchangeType);
+    section.get("routing-key").ifPresent(route::routingKey);
+  }
+
+  private static void pulsar(Setting section, RouteBuilder route) {
+    section.allowing(
+        "topic",
+        "subscription",
+        "type",
+        "ack",
+        "partitions",
+        "ttl",
+        "retention",
+        "batch-index-ack");
+    section.get("topic").ifPresent(route::topic);
+    section.get("subscription").ifPresent(route::subscription);
+    section.get("type").optional(word(Subscriber.Type.class)).ifPresent(route::type);
+    section.get("ack").optional(word(Subscriber.Ack.class)).ifPresent(route::ack);
+    Setting batchIndexAck = section.get("batch-index-ack");
+    route.pulsar(
+        new PulsarRoute(
+            section
+                .get("partitions")
+                .or(0, text -> (int) Quantities.count(text, 0, MAX_PARTITIONS)),
+            section.get("ttl").optional(Quantities::positiveDuration).orElse(null),
+            section.get("retention").optional(Quantities::positiveDuration).orElse(null),
+            !batchIndexAck.isPresent() || batchIndexAck.flag()));
+  }
+
+  private static Subscriber.Builder subscriber(String name, Setting section) {
+    section.allowing("queue", "subscription", "bindings", "type", "ack");
+    Subscriber.Builder subscriber = Subscriber.named(name);
+    section.get("queue").ifPresent(subscriber::queue);
+    section.get("subscription").ifPresent(subscriber::subscription);
+    section.get("bindings").items().forEach(binding -> binding.ifPresent(subscriber::binding));
+    section.get("type").optional(word(Subscriber.Type.class)).ifPresent(subscriber::type);
+    section.get("ack").optional(word(Subscriber.Ack.class)).ifPresent(subscriber::ack);
+    return subscriber;
+  }
+
+  private static Retry retry(Setting section) {
+    section.allowing("attempts", "backoff", "multiplier", "max-backoff");
+    int attempts =
         section
-            .get("guarantee")
-            .or(Guarantee.AT_LEAST_ONCE, text -> Words.parse(Guarantee.class, text));
-    return route
-        .guarantee(guarantee)
-        .batching(section.get("batching").flag())
-        .ordered(section.get("ordered").flag())
-        .shadow(simulation(section.get("shadow")))
-        .gates(gates(section.get("gates"), guarantee));
+            .get("attempts")
+            .or(Retry.DEFAULT.attempts(), text -> (int) Quantities.count(text, 1, MAX_ATTEMPTS));
+    Duration backoff = section.get("backoff").or(Retry.DEFAULT.backoff(), Quantities::duration);
+    double multiplier =
+        section
+            .get("multiplier")
+            .or(Retry.DEFAULT.multiplier(), text -> Quantities.decimal(text, 1000));
+    Duration maxBackoff =
+        section
+            .get("max-backoff")
+            .or(
+                Collections.max(List.of(backoff, Retry.DEFAULT.maxBackoff())),
+                Quantities::duration);
+    return section.checking(() -> new Retry(attempts, backoff, multiplier, maxBackoff));
+  }
+
+  private static <E extends Enum<E>> Function<String, E> word(Class<E> type) {
+    return text -> Words.parse(type, text);
   }
 
   private static Simulation simulation(Setting section) {
@@ -108,8 +181,7 @@ public final class RouteSection {
 
   private static Delays delays(Setting rabbitmq) {
     Setting queue = rabbitmq.get("delay-queue");
-    if (rabbitmq.get("delay").or(DelayMode.TTL, text -> Words.parse(DelayMode.class, text))
-        == DelayMode.TTL) {
+    if (rabbitmq.get("delay").or(DelayMode.TTL, word(DelayMode.class)) == DelayMode.TTL) {
       return queue.or(new Delays.Ladder(), text -> new Delays.DelayQueue(Template.parse(text)));
     }
     if (queue.isPresent()) {

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -18,8 +20,10 @@ import java.util.function.Function;
 import java.util.function.Supplier;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
+import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.MappingNode;
@@ -115,7 +119,7 @@ public final class Setting {
     Map<String, Setting> entries = new LinkedHashMap<>();
     if (node instanceof MappingNode mapping) {
       for (NodeTuple tuple : mapping.getValue()) {
-        int keyLine = tuple.getKeyNode().getStartMark().getLine() + 1;
+        int keyLine = lineOf(tuple.getKeyNode());
         String key = new Setting(source, path, keyLine, tuple.getKeyNode()).text();
         Setting value =
             child(
@@ -136,7 +140,7 @@ public final class Setting {
   public List<Setting> items() {
     if (node instanceof SequenceNode sequence) {
       return sequence.getValue().stream()
-          .map(item -> new Setting(source, path, item.getStartMark().getLine() + 1, item))
+          .map(item -> new Setting(source, path, lineOf(item), item))
           .toList();
     }
     return node == null ? List.of() : List.of(this);
@@ -200,8 +204,60 @@ public final class Setting {
         "%s:%d: %s%s", source, line, path.isEmpty() ? "" : path + ": ", problem);
   }
 
-  /** Nested maps of text, for writing the same settings into another file. */
+  /** These settings with the others laid over them, key by key at any depth. */
+  public Setting with(Setting others) {
+    if (!others.isPresent()) {
+      return this;
+    }
+    if (!isMapping() || !others.isMapping()) {
+      return new Setting(source, path, line, others.node);
+    }
+    Map<String, Setting> merged = entries();
+    others
+        .entries()
+        .forEach(
+            (key, value) ->
+                merged.merge(
+                    key, value, (mine, theirs) -> theirs.isPresent() ? mine.with(theirs) : theirs));
+    return mapping(merged);
+  }
+
+  public Setting with(Map<String, ?> others) {
+    return with(new Setting(source, path, line, new Yaml().represent(others)));
+  }
+
+  public Setting without(Collection<String> keys) {
+    Map<String, Setting> kept = entries();
+    kept.keySet().removeAll(keys);
+    return mapping(kept);
+  }
+
+  private Setting mapping(Map<String, Setting> entries) {
+    List<NodeTuple> tuples = new ArrayList<>();
+    entries.forEach(
+        (key, value) -> {
+          if (value.node != null) {
+            Mark mark = new Mark(source, 0, value.line - 1, 0, new int[0], 0);
+            tuples.add(
+                new NodeTuple(
+                    new ScalarNode(Tag.STR, key, mark, mark, DumperOptions.ScalarStyle.PLAIN),
+                    value.node));
+          }
+        });
+    return new Setting(
+        source, path, line, new MappingNode(Tag.MAP, tuples, DumperOptions.FlowStyle.BLOCK));
+  }
+
+  /** A node that was not read from a file is at its parent's line. */
+  private int lineOf(Node child) {
+    return child.getStartMark() == null ? line : child.getStartMark().getLine() + 1;
+  }
+
+  /** Nested maps and lists of text, for writing the same settings into another file. */
   public Object toPlain() {
+    if (isList()) {
+      return items().stream().map(Setting::toPlain).toList();
+    }
     if (!isMapping()) {
       return text();
     }

@@ -14,7 +14,7 @@ public record Simulation(int workers, int prefetch, WorkTime work, double nackRa
       new Simulation(1, 1000, WorkTime.fixed(Duration.ZERO), 0);
 
   /** The most that AMQP's prefetch count can say. */
-  static final int LIMIT = 65_535;
+  public static final int LIMIT = 65_535;
 
   public Simulation {
     if (workers < 1 || prefetch < 1 || workers > LIMIT || prefetch > LIMIT) {

@@ -10,12 +10,14 @@ import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
+import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.nio.ByteBuffer;
@@ -34,6 +36,7 @@ public final class EventDecoder {
   private static final Origin[] ORIGINS = Origin.values();
   private static final Result[] RESULTS = Result.values();
   private static final Settlement[] SETTLEMENTS = Settlement.values();
+  private static final Trouble[] TROUBLES = Trouble.values();
 
   private final List<String> words = new ArrayList<>();
   private final List<List<String>> lists = new ArrayList<>();
@@ -41,6 +44,7 @@ public final class EventDecoder {
   private final List<Lane> lanes = new ArrayList<>();
   private ByteBuffer in = ByteBuffer.allocate(0);
   private long at;
+  private int end;
 
   /** Reads whole records up to the buffer's limit. The bytes have to be undamaged. */
   public void read(ByteBuffer records, Consumer<Event> sink) {
@@ -48,7 +52,7 @@ public final class EventDecoder {
     while (in.hasRemaining()) {
       RecordType type = TYPES[in.get()];
       int length = count();
-      int end = in.position() + length;
+      end = in.position() + length;
       at += signed();
       sink.accept(fields(type));
       in.position(end);
@@ -63,7 +67,8 @@ public final class EventDecoder {
       case ENDED -> new Ended(at);
       case ATTACHED -> new Attached(at, lane());
       case DETACHED -> new Detached(at, lane());
-      case SAMPLE -> new Sample(at, at + signed(), lane(), signed(), several(this::holding));
+      case SAMPLE -> new Sample(at, at + signed(), lane(), signed(), holdings());
+      case INCIDENT -> new Incident(at, BROKERS[count()], TROUBLES[count()], flag());
       case PUBLISHED ->
           new Published(
               at,
@@ -87,18 +92,50 @@ public final class EventDecoder {
               word(),
               list(),
               position());
-      case RECEIVED -> new Received(at, stream(), number(), lane(), count(), flag());
+      case RECEIVED ->
+          new Received(at, stream(), number(), lane(), count(), flag(), hasMore() && flag());
+      case REQUEUED ->
+          new Requeued(at, stream(), number(), lane(), count(), at + signed(), word(), position());
       case SETTLED -> new Settled(at, stream(), number(), lane(), SETTLEMENTS[count()]);
     };
   }
 
+  /** A record's last fields may be left off. */
+  private boolean hasMore() {
+    return in.position() < end;
+  }
+
+  private List<Holding> holdings() {
+    List<Holding> holdings = several(this::holding);
+    return hasMore() ? holdings.stream().map(this::withDetails).toList() : holdings;
+  }
+
   private Holding holding() {
-    return new Holding(word(), number(), number(), number(), cursor(), list());
+    return new Holding(
+        word(),
+        number(),
+        number(),
+        number(),
+        cursor(),
+        list().stream().map(name -> new Holding.Taker(name, 0)).toList());
+  }
+
+  private Holding withDetails(Holding holding) {
+    Holding.Cursor cursor = holding.cursor();
+    return new Holding(
+        holding.destination(),
+        holding.backlog(),
+        holding.delayed(),
+        holding.taken(),
+        cursor == null ? null : new Holding.Cursor(cursor.acked(), cursor.openLedger(), position()),
+        holding.consumers().stream()
+            .map(consumer -> new Holding.Taker(consumer.name(), number()))
+            .toList());
   }
 
   private Holding.@Nullable Cursor cursor() {
     Position acked = position();
-    return acked == null ? null : new Holding.Cursor(acked, signed());
+    return acked == null ? null : new Holding.Cursor(acked, signed(), null);
   }
 
   private @Nullable Position position() {

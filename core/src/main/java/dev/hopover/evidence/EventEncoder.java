@@ -2,16 +2,19 @@ package dev.hopover.evidence;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
+import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.util.Arrays;
@@ -96,7 +99,18 @@ public final class EventEncoder {
       lane(received.lane());
       number(received.publishAttempt());
       flag(received.intact());
+      if (received.batchNacked()) {
+        flag(true);
+      }
       return RecordType.RECEIVED;
+    }
+    if (event instanceof Requeued requeued) {
+      lane(requeued.lane());
+      number(requeued.attempt());
+      signed(requeued.dueAt() - requeued.at());
+      word(requeued.destination());
+      position(requeued.position());
+      return RecordType.REQUEUED;
     }
     Settled settled = (Settled) event;
     lane(settled.lane());
@@ -125,7 +139,16 @@ public final class EventEncoder {
       signed(sample.waiting());
       number(sample.holdings().size());
       sample.holdings().forEach(this::holding);
+      if (sample.lane().broker() == Broker.PULSAR) {
+        sample.holdings().forEach(this::details);
+      }
       return RecordType.SAMPLE;
+    }
+    if (event instanceof Incident incident) {
+      number(ordinal(incident.broker()));
+      number(ordinal(incident.trouble()));
+      flag(incident.over());
+      return RecordType.INCIDENT;
     }
     if (event instanceof Gap gap) {
       signed(gap.from() - gap.at());
@@ -138,13 +161,20 @@ public final class EventEncoder {
     word(holding.destination());
     number(holding.backlog());
     number(holding.delayed());
-    number(holding.dispatched());
+    number(holding.taken());
     Holding.Cursor cursor = holding.cursor();
     position(cursor == null ? null : cursor.acked());
     if (cursor != null) {
       signed(cursor.openLedger());
     }
-    list(holding.consumers());
+    list(holding.consumers().stream().map(Holding.Taker::name).toList());
+  }
+
+  private void details(Holding holding) {
+    if (holding.cursor() != null) {
+      position(holding.cursor().newest());
+    }
+    holding.consumers().forEach(consumer -> number(consumer.taken()));
   }
 
   private void position(@Nullable Position position) {

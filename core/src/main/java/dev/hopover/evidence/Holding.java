@@ -8,17 +8,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param backlog not yet acked: messages on RabbitMQ, entries on Pulsar
  * @param delayed the part of the backlog that Pulsar knows is not due
- * @param dispatched a running count of what went to consumers
+ * @param taken a running count of what Pulsar sent to consumers, or of what RabbitMQ's were done
+ *     with; {@link #UNCOUNTED} in bulk statistics
  * @param cursor null on RabbitMQ, or if not asked for
- * @param consumers their broker-side names
  */
 public record Holding(
     String destination,
     long backlog,
     long delayed,
-    long dispatched,
+    long taken,
     @Nullable Cursor cursor,
-    List<String> consumers) {
+    List<Taker> consumers) {
+  public static final long UNCOUNTED = -1;
 
   /**
    * Where a Pulsar subscription stands.
@@ -26,6 +27,14 @@ public record Holding(
    * @param acked everything up to it counts as acked
    * @param openLedger the ledger being written. Loading a topic opens a new one, and resets its
    *     counts.
+   * @param newest the topic's last entry; null if not known
    */
-  public record Cursor(Position acked, long openLedger) {}
+  public record Cursor(Position acked, long openLedger, @Nullable Position newest) {}
+
+  /**
+   * A consumer, by its broker-side name.
+   *
+   * @param taken its part of Pulsar's count; 0 on RabbitMQ
+   */
+  public record Taker(String name, long taken) {}
 }

@@ -1,5 +1,6 @@
 package dev.hopover.evidence;
 
+import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Micros;
 import dev.hopover.Threads;
@@ -29,7 +30,8 @@ public final class Journal implements AutoCloseable {
   private static final int MAX_PARTS = 256;
   private static final int MAX_WAITING = 250_000;
 
-  private final long id = new SecureRandom().nextLong();
+  private final long id;
+  private final Complaint complaint = new Complaint(Journal.class);
   private final Clock clock;
   private final JournalFiles files;
   private final Threads.Repeating flusher;
@@ -41,17 +43,24 @@ public final class Journal implements AutoCloseable {
   private List<Event> unwritten = List.of();
   private long lastBlockAt;
   private long lastTakenAt;
-  private boolean failing;
+
   private boolean closed;
 
-  Journal(Path directory, Origin origin, Clock clock, long partBytes, int maxParts) {
+  Journal(Path directory, long id, Origin origin, Clock clock, long partBytes, int maxParts) {
+    this.id = id;
     this.clock = clock;
     files = new JournalFiles(directory, id, origin, partBytes, maxParts);
     flusher = Threads.repeat("journal", FLUSH_INTERVAL, this::flush);
   }
 
   public static Journal open(Config config, Clock clock) {
-    return new Journal(config.evidence(), Origin.of(config), clock, PART_BYTES, MAX_PARTS);
+    return new Journal(
+        config.evidence(),
+        new SecureRandom().nextLong(),
+        Origin.of(config),
+        clock,
+        PART_BYTES,
+        MAX_PARTS);
   }
 
   /** Random at each start. A publisher's is also the publisher in its stamps. */
@@ -88,16 +97,14 @@ public final class Journal implements AutoCloseable {
       if (!unwritten.isEmpty() || lastTakenAt - lastBlockAt >= HEARTBEAT_MICROS) {
         writeUnwritten();
       }
-      failing = false;
+      complaint.withdraw();
+      return true;
     } catch (IOException e) {
-      if (!failing) {
-        LOG.warn(
-            "Cannot write evidence ({}); free space or fix the folder's permissions",
-            HopoverException.reason(e));
-      }
-      failing = true;
+      complaint.make(
+          "Cannot write evidence ({}); free space or fix the folder's permissions",
+          HopoverException.reason(e));
+      return false;
     }
-    return !failing;
   }
 
   @Override

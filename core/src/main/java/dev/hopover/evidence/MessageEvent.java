@@ -14,6 +14,11 @@ public sealed interface MessageEvent extends Event {
 
   long sequence();
 
+  /** A consumer's step. */
+  sealed interface OnLane extends MessageEvent {
+    Lane lane();
+  }
+
   /**
    * The application published the message.
    *
@@ -56,12 +61,36 @@ public sealed interface MessageEvent extends Event {
    * A consumer began to handle a copy.
    *
    * @param intact whether the payload matched the stamp's checksum
+   * @param batchNacked whether Pulsar said that it sent the copy's batch again for a nack
    */
   record Received(
-      long at, StreamId stream, long sequence, Lane lane, int publishAttempt, boolean intact)
-      implements MessageEvent {}
+      long at,
+      StreamId stream,
+      long sequence,
+      Lane lane,
+      int publishAttempt,
+      boolean intact,
+      boolean batchNacked)
+      implements OnLane {}
+
+  /**
+   * A consumer put a copy back on the broker for later, and was about to ack the one in hand.
+   *
+   * @param attempt the delivery attempt that it will be: the next after a failure, the same after
+   *     the rate limit
+   */
+  record Requeued(
+      long at,
+      StreamId stream,
+      long sequence,
+      Lane lane,
+      int attempt,
+      long dueAt,
+      String destination,
+      @Nullable Position position)
+      implements OnLane {}
 
   /** A consumer finished with a copy, and was about to tell the broker. */
   record Settled(long at, StreamId stream, long sequence, Lane lane, Settlement settlement)
-      implements MessageEvent {}
+      implements OnLane {}
 }

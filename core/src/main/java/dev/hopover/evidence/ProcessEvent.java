@@ -1,5 +1,6 @@
 package dev.hopover.evidence;
 
+import dev.hopover.Broker;
 import dev.hopover.Lane;
 import java.util.List;
 
@@ -23,7 +24,13 @@ public sealed interface ProcessEvent extends Event {
   record Sample(long at, long asOf, Lane lane, long waiting, List<Holding> holdings)
       implements ProcessEvent {
     public static final long UNKNOWN = -1;
+
+    /** The most topics that one routine round of samples asks about. */
+    public static final int TOPICS_A_ROUND = 100;
   }
+
+  /** A trouble with a broker began, or is over. */
+  record Incident(long at, Broker broker, Trouble trouble, boolean over) implements ProcessEvent {}
 
   /** Records between the two times are missing. */
   record Gap(long at, long from) implements ProcessEvent {}

@@ -12,5 +12,7 @@ enum RecordType {
   PUBLISHED,
   ATTEMPTED,
   RECEIVED,
-  SETTLED
+  SETTLED,
+  REQUEUED,
+  INCIDENT
 }

@@ -2,6 +2,7 @@ package dev.hopover.flags;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
@@ -30,8 +31,8 @@ public final class FlagWatcher implements AutoCloseable {
   private final List<Threads.Repeating> threads;
   private volatile StoredFlags current;
   private @Nullable StoredFlags saved;
-  private boolean readFails;
-  private boolean saveFails;
+  private final Complaint unread = new Complaint(FlagWatcher.class);
+  private final Complaint unsaved = new Complaint(FlagWatcher.class);
 
   private FlagWatcher(Config config, Supplier<StoredFlags> source) {
     this.source = source;
@@ -102,12 +103,9 @@ public final class FlagWatcher implements AutoCloseable {
             snapshotFile);
       }
       current = next;
-      readFails = false;
+      unread.withdraw();
     } catch (UnreachableException e) {
-      if (!readFails) {
-        LOG.warn("The last good flags stay in use: {}", e.getMessage());
-      }
-      readFails = true;
+      unread.make("The last good flags stay in use: {}", e.getMessage());
     }
   }
 
@@ -119,12 +117,9 @@ public final class FlagWatcher implements AutoCloseable {
         FlagsFile.write(latest, snapshotFile);
         saved = latest;
       }
-      saveFails = false;
+      unsaved.withdraw();
     } catch (IOException e) {
-      if (!saveFails) {
-        LOG.warn("Cannot save {}: {}", snapshotFile, HopoverException.reason(e));
-      }
-      saveFails = true;
+      unsaved.make("Cannot save {}: {}", snapshotFile, HopoverException.reason(e));
     }
   }
 }

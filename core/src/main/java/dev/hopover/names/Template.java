@@ -55,6 +55,26 @@ public record Template(List<String> literals, List<String> variables) {
         literals.stream().map(Pattern::quote).collect(Collectors.joining(".+")), Pattern.DOTALL);
   }
 
+  /** Whether a name of the other template could be taken for one of this, or the reverse. */
+  boolean overlaps(Template other) {
+    if (variables.isEmpty()) {
+      return other.pattern().matcher(toString()).matches();
+    }
+    if (other.variables.isEmpty()) {
+      return other.overlaps(this);
+    }
+    return (prefix().startsWith(other.prefix()) || other.prefix().startsWith(prefix()))
+        && (suffix().endsWith(other.suffix()) || other.suffix().endsWith(suffix()));
+  }
+
+  private String prefix() {
+    return literals.get(0);
+  }
+
+  private String suffix() {
+    return literals.get(variables.size());
+  }
+
   String join(IntFunction<String> valueAt) {
     StringBuilder name = new StringBuilder(literals.get(0));
     for (int i = 0; i < variables.size(); i++) {

@@ -1,13 +1,9 @@
 package dev.hopover.names;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.hopover.BadInputException;
+import dev.hopover.Lane;
 import dev.hopover.Role;
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -17,18 +13,11 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
-/**
- * A route's Pulsar topics. Any values give a legal name, and different values different names.
- *
- * @param namespace tenant and namespace, such as {@code marketing/email}
- */
-public record TopicTemplate(String namespace, Template name) {
+/** A route's Pulsar topics. Any values give a legal name, and different values different names. */
+public record TopicTemplate(NamespaceTemplate namespace, Template name) {
   private static final String SCHEME = "persistent://";
-  private static final String SHADOW_SUFFIX = "-shadow";
   private static final String PARTITION = "-partition-";
-  private static final int MAX_VALUE_LENGTH = 120;
-  private static final Pattern FORM = Pattern.compile("(?:persistent://)?([^/]+/[^/]+)/([^/]+)");
-  private static final Pattern NAMESPACE = Pattern.compile("[\\w=:.-]+/[\\w=:.-]+");
+  private static final Pattern FORM = Pattern.compile("(?:persistent://)?([^/]+)/([^/]+)/([^/]+)");
   private static final Pattern LITERAL = Pattern.compile("[\\w.-]*");
 
   /** What Pulsar reads as a partition, a system topic, a retry or dead-letter topic, or a path. */
@@ -41,17 +30,8 @@ public record TopicTemplate(String namespace, Template name) {
       throw new BadInputException(
           "'%s' is not of the form persistent://tenant/namespace/topic", text);
     }
-    String namespace = form.group(1);
-    if (!NAMESPACE.matcher(namespace).matches()) {
-      throw new BadInputException(
-          "the tenant and namespace in '%s' may hold only letters, digits and _ - = : . and no variables",
-          text);
-    }
-    if (namespace.endsWith(SHADOW_SUFFIX)) {
-      throw new BadInputException(
-          "namespaces that end in %s hold shadow copies; name the live one", SHADOW_SUFFIX);
-    }
-    Template name = Template.parse(form.group(2));
+    NamespaceTemplate namespace = NamespaceTemplate.parse(form.group(1), form.group(2));
+    Template name = Template.parse(form.group(3));
     for (int i = 0; i < name.literals().size(); i++) {
       String literal = name.literals().get(i);
       if (!LITERAL.matcher(literal).matches()
@@ -73,27 +53,44 @@ public record TopicTemplate(String namespace, Template name) {
     return index < 0 ? topic : topic + PARTITION + index;
   }
 
-  public String namespace(Role role) {
-    return role == Role.LIVE ? namespace : namespace + SHADOW_SUFFIX;
+  /** The tenant and namespace of a topic's full name. */
+  public static String namespaceOf(String topic) {
+    return topic.substring(SCHEME.length(), topic.lastIndexOf('/'));
   }
 
   public String render(Role role, Map<String, String> values) {
-    String local = name.join(index -> encode(index, name.value(index, values)));
-    // A reserved word can span a value and the text beside it, so it is broken up last.
-    return SCHEME
-        + namespace(role)
-        + '/'
-        + RESERVED.matcher(local).replaceAll(match -> escape(match.group().charAt(0)));
+    return qualified(
+        namespace.render(role, values),
+        name.join(index -> encode(index, name.value(index, values))));
   }
 
-  /** Matches all of the route's topics. Kept short: Pulsar pushes new topics only to short ones. */
-  public Pattern pattern(Role role) {
-    return pattern(role, index -> ".+");
+  /** Where a lane's copies wait for their next attempt, whatever their customer. */
+  public String retries(Lane lane) {
+    return own(lane) + "-RETRY";
+  }
+
+  /** Accepts the retry topic, and its partitions where the broker gives new topics some. */
+  public Predicate<String> retryMatcher(Lane lane) {
+    String retries = retries(lane);
+    return topic -> withoutPartition(topic).equals(retries);
+  }
+
+  public String deadLetters(Lane lane) {
+    return own(lane) + "-DLQ";
+  }
+
+  /**
+   * Matches the route's topics in one namespace. Kept short: Pulsar pushes new topics only to short
+   * patterns.
+   */
+  public Pattern pattern(String inNamespace) {
+    // Pulsar reads the namespace out of the pattern as plain text, so it stays unquoted.
+    return Pattern.compile(SCHEME + inNamespace + '/' + regex(index -> ".+"));
   }
 
   /** Accepts the route's topics, and their partitions. */
   public Predicate<String> matcher(Role role) {
-    return matcher(pattern(role));
+    return matcher(namespace.matcher(role), index -> ".+");
   }
 
   /** Finds, among the topics and partitions, those that a customer's messages can go to. */
@@ -107,42 +104,44 @@ public record TopicTemplate(String namespace, Template name) {
         partitions.getOrDefault(render(role, Map.of(Template.CUSTOMER, customer)), List.of());
   }
 
+  /** Whether a topic of the other template could be taken for one of this, or the reverse. */
+  public boolean overlaps(TopicTemplate other) {
+    return namespace.overlaps(other.namespace) && name.overlaps(other.name);
+  }
+
+  private String own(Lane lane) {
+    return qualified(namespace.own(lane.role()), lane.route() + '.' + lane.subscriber());
+  }
+
+  /** A reserved word can span a value and the text beside it, so it is broken up last. */
+  private static String qualified(String inNamespace, String local) {
+    return SCHEME + inNamespace + '/' + Escapes.breakUp(RESERVED, local);
+  }
+
   private Predicate<String> matcher(Role role, String customer) {
-    IntFunction<String> valueAt =
+    return matcher(
+        namespace.render(role, Map.of(Template.CUSTOMER, customer))::equals,
         index ->
             name.variables().get(index).equals(Template.CUSTOMER)
                 ? spellings(encode(index, customer))
-                : isLast(index) ? ".+" : "[^" + separator(index) + "]+";
-    return matcher(pattern(role, valueAt));
+                : isLast(index) ? ".+" : "[^" + separator(index) + "]+");
   }
 
-  private static Predicate<String> matcher(Pattern pattern) {
-    return topic -> pattern.matcher(withoutPartition(topic)).matches();
+  private Predicate<String> matcher(Predicate<String> isNamespace, IntFunction<String> valueAt) {
+    Pattern local = Pattern.compile(regex(valueAt));
+    return topic ->
+        isNamespace.test(namespaceOf(topic))
+            && local
+                .matcher(withoutPartition(topic).substring(topic.lastIndexOf('/') + 1))
+                .matches();
   }
 
-  /** Whether a topic of the other template could be taken for one of this, or the reverse. */
-  public boolean overlaps(TopicTemplate other) {
-    if (!namespace.equals(other.namespace)) {
-      return false;
-    }
-    if (name.variables().isEmpty()) {
-      return other.matcher(Role.LIVE).test(toString());
-    }
-    if (other.name.variables().isEmpty()) {
-      return other.overlaps(this);
-    }
-    return (prefix().startsWith(other.prefix()) || other.prefix().startsWith(prefix()))
-        && (suffix().endsWith(other.suffix()) || other.suffix().endsWith(suffix()));
-  }
-
-  private Pattern pattern(Role role, IntFunction<String> valueAt) {
+  private String regex(IntFunction<String> valueAt) {
     List<String> literals = new ArrayList<>();
     for (String literal : name.literals()) {
       literals.add(literals.isEmpty() ? literal.replace(".", "\\.") : spellings(literal));
     }
-    // Pulsar reads the namespace out of the pattern as plain text, so it stays unquoted.
-    return Pattern.compile(
-        SCHEME + namespace(role) + '/' + new Template(literals, name.variables()).join(valueAt));
+    return new Template(literals, name.variables()).join(valueAt);
   }
 
   /** A regex for the text, allowing for a character that was escaped to break a reserved word. */
@@ -152,36 +151,13 @@ public record TopicTemplate(String namespace, Template name) {
       char letter = text.charAt(i);
       String plain = letter == '.' ? "\\." : String.valueOf(letter);
       regex.append(
-          "p_DR.".indexOf(letter) < 0 ? plain : "(?:" + plain + '|' + escape(letter) + ')');
+          "p_DR.".indexOf(letter) < 0 ? plain : "(?:" + plain + '|' + Escapes.unit(letter) + ')');
     }
     return regex.toString();
   }
 
   private String encode(int index, String value) {
-    StringBuilder encoded = new StringBuilder();
-    for (byte unit : value.getBytes(UTF_8)) {
-      boolean plain = unit > 0 && (Character.isLetterOrDigit(unit) || "_-.".indexOf(unit) >= 0);
-      encoded.append(
-          plain && (isLast(index) || unit != separator(index))
-              ? String.valueOf((char) unit)
-              : escape(unit));
-    }
-    return encoded.length() <= MAX_VALUE_LENGTH
-        ? encoded.toString()
-        : encoded.substring(0, MAX_VALUE_LENGTH / 2) + "==" + digest(value);
-  }
-
-  private static String digest(String value) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(value.getBytes(UTF_8)), 0, 20);
-    } catch (GeneralSecurityException e) {
-      throw new AssertionError("every JDK has SHA-256", e);
-    }
-  }
-
-  private static String escape(int unit) {
-    return '=' + HexFormat.of().withUpperCase().toHexDigits((byte) unit);
+    return Escapes.value(value, isLast(index) ? Escapes.NO_SEPARATOR : separator(index));
   }
 
   private static String withoutPartition(String topic) {
@@ -195,14 +171,6 @@ public record TopicTemplate(String namespace, Template name) {
 
   private char separator(int index) {
     return name.literals().get(index + 1).charAt(0);
-  }
-
-  private String prefix() {
-    return name.literals().get(0);
-  }
-
-  private String suffix() {
-    return name.literals().get(name.variables().size());
   }
 
   @Override

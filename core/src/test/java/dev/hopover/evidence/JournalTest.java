@@ -12,11 +12,13 @@ import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.Gap;
+import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.io.IOException;
 import java.io.InputStream;
@@ -59,7 +61,7 @@ class JournalTest {
               new Position(4, 0)),
           new Attempted(
               12, STREAM, 300, Broker.RABBITMQ, 2, Result.SHED, "buffer full", List.of(), null),
-          new Received(20, STREAM, 300, LANE, 1, false),
+          new Received(20, STREAM, 300, LANE, 1, false, false),
           new Settled(21, STREAM, 300, LANE, Settlement.DEAD_LETTER),
           new Sample(
               30,
@@ -72,10 +74,31 @@ class JournalTest {
                       7,
                       2,
                       9,
-                      new Holding.Cursor(new Position(4, -1), 6),
-                      List.of("someone")))),
+                      new Holding.Cursor(new Position(4, -1), 6, null),
+                      List.of(new Holding.Taker("someone", 0))))),
           new Gap(40, 35),
           new Detached(50, LANE));
+
+  /** Records and last fields that the stored sample does not have. */
+  private static final List<Event> MORE_KINDS =
+      List.of(
+          new Received(60, STREAM, 300, LANE, 1, true, true),
+          new Requeued(61, STREAM, 300, LANE, 2, 9000, "retries", new Position(7, 8)),
+          new Incident(62, Broker.RABBITMQ, Trouble.BLOCKED, true),
+          new Sample(
+              70,
+              65,
+              LANE,
+              0,
+              List.of(
+                  new Holding("a", 1, 0, Holding.UNCOUNTED, null, List.of()),
+                  new Holding(
+                      "b",
+                      1,
+                      0,
+                      9,
+                      new Holding.Cursor(new Position(4, 2), 6, new Position(6, 3)),
+                      List.of(new Holding.Taker("one", 4), new Holding.Taker("other", 5))))));
 
   @TempDir Path directory;
 
@@ -83,9 +106,12 @@ class JournalTest {
   void givesBackEveryKindOfEvent() {
     try (Journal journal = open(1 << 20, 10)) {
       EVERY_KIND.forEach(journal::append);
+      MORE_KINDS.forEach(journal::append);
     }
-
-    assertThat(read()).containsSubsequence(EVERY_KIND).hasAtLeastOneElementOfType(Ended.class);
+    assertThat(read())
+        .containsSubsequence(EVERY_KIND)
+        .containsSubsequence(MORE_KINDS)
+        .hasAtLeastOneElementOfType(Ended.class);
   }
 
   @Test
@@ -150,7 +176,7 @@ class JournalTest {
   void catchesUpWhenTheDiskComesBack() throws IOException {
     Path obstacle = Files.createFile(directory.resolve("evidence"));
     try (Journal journal =
-        new Journal(obstacle, Origin.PRODUCTION, Clock.systemUTC(), 1 << 20, 10)) {
+        new Journal(obstacle, 1, Origin.PRODUCTION, Clock.systemUTC(), 1 << 20, 10)) {
       EVERY_KIND.forEach(journal::append);
       assertThat(journal.flush()).isFalse();
 
@@ -171,7 +197,7 @@ class JournalTest {
   }
 
   private Journal open(long partBytes, int maxParts) {
-    return new Journal(directory, Origin.PRODUCTION, Clock.systemUTC(), partBytes, maxParts);
+    return new Journal(directory, 1, Origin.PRODUCTION, Clock.systemUTC(), partBytes, maxParts);
   }
 
   private List<Event> read() {

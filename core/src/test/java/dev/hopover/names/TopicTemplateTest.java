@@ -38,6 +38,7 @@ class TopicTemplateTest {
           "1",
           "DLQ",
           "RETRY",
+          "shadow",
           "__change_events",
           "x".repeat(70));
 
@@ -96,7 +97,10 @@ class TopicTemplateTest {
   @ValueSource(
       strings = {
         "email",
-        "t/{customer}/x",
+        "{customer}/n/x",
+        "t/{campaign}/x",
+        "t/{customer}x/y",
+        "t/{customer}-shadow/x",
         "t/n-shadow/x",
         "t/n/{a}{b}",
         "t/n/{a}x{b}",
@@ -111,14 +115,40 @@ class TopicTemplateTest {
 
   @ParameterizedTest
   @CsvSource({
-    "t/n/{customer}, t/n/push-{customer}, true", "t/n/{customer}, t/n/all, true",
-        "t/n/a, t/n/a, true",
-    "t/n/mail-{customer}, t/n/push-{customer}, false", "t/n/{customer}.a, t/n/{customer}.b, false",
-        "t/n/{customer}, t/m/{customer}, false"
+    "t/n/{customer}, t/n/push-{customer}, true",
+    "t/n/{customer}, t/n/all, true",
+    "t/n/a, t/n/a, true",
+    "t/n/mail-{customer}, t/n/push-{customer}, false",
+    "t/n/{customer}.a, t/n/{customer}.b, false",
+    "t/n/{customer}, t/m/{customer}, false",
+    "t/{customer}/mail, t/n/{customer}, true",
+    "t/{customer}/mail, t/{customer}/push, false",
+    "t/c-{customer}/mail, t/n/{customer}, false"
   })
   void seesWhenTwoRoutesCouldShareATopic(String one, String other, boolean overlap) {
     assertThat(TopicTemplate.parse(one).overlaps(TopicTemplate.parse(other))).isEqualTo(overlap);
     assertThat(TopicTemplate.parse(other).overlaps(TopicTemplate.parse(one))).isEqualTo(overlap);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"{customer}", "c-{customer}", "{customer}.mail"})
+  void aCustomersNamespaceIsLegalAndNeverAnothersShadow(String name) {
+    TopicTemplate template = TopicTemplate.parse("t/" + name + "/all");
+    Random random = new Random(7);
+    Map<String, List<Object>> seen = new HashMap<>();
+    for (int i = 0; i < 20_000; i++) {
+      String customer = text(random);
+      for (Role role : Role.values()) {
+        String topic = template.render(role, Map.of("customer", customer));
+        assertThat(seen.computeIfAbsent(topic, unused -> List.of(role, customer)))
+            .isEqualTo(List.of(role, customer));
+        assertThat(TopicName.get(topic).getNamespacePortion()).matches("[\\w=-][\\w.=-]*");
+        assertThat(template.matcher(Role.LIVE).test(topic)).isEqualTo(role == Role.LIVE);
+        assertThat(template.matcher(Role.SHADOW).test(topic)).isEqualTo(role == Role.SHADOW);
+      }
+    }
+    assertThat(template.namespace().matcher(Role.LIVE))
+        .rejects(template.namespace().own(Role.LIVE));
   }
 
   private static String text(Random random) {

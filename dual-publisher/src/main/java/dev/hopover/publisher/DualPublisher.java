@@ -92,7 +92,7 @@ public final class DualPublisher implements AutoCloseable {
   public CompletableFuture<Confirmation> publish(Message message) {
     PublishStream stream = stream(message.route, message.customer);
     Instant now = clock.instant();
-    Envelope envelope = Envelope.of(message, stream.address(message.variables), now);
+    Envelope envelope = Envelope.of(message, stream, now);
     Stage stage = flags.current().stageOf(message.route, message.customer);
     Outbox liveOutbox = requireNonNull(live.get(stage.live()));
     Outbox shadowOutbox = shadow.get(stage.shadow());

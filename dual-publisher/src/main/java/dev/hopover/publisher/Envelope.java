@@ -23,10 +23,17 @@ import org.jspecify.annotations.Nullable;
  * @param size roughly the memory that one copy holds
  */
 record Envelope(
-    Message message, Address address, long dueAt, boolean delayed, int checksum, int size) {
+    Message message,
+    Address address,
+    Audience audience,
+    long dueAt,
+    boolean delayed,
+    int checksum,
+    int size) {
   private static final int OVERHEAD_BYTES = 512;
 
-  static Envelope of(Message message, Address address, Instant now) {
+  static Envelope of(Message message, PublishStream stream, Instant now) {
+    Address address = stream.address(message.variables);
     Instant start =
         message.intendedAt != null && message.intendedAt.isBefore(now) ? message.intendedAt : now;
     Duration delay =
@@ -45,6 +52,7 @@ record Envelope(
     return new Envelope(
         message,
         address,
+        stream.audience(address, message.routingKey),
         Micros.of(delayed ? start.plus(delay) : start),
         delayed,
         Stamp.checksumOf(message.payload),
@@ -60,7 +68,7 @@ record Envelope(
         dueAt,
         delayed,
         stage,
-        stream.subscribers,
+        audience.names(),
         message.orderingKey == null ? 0 : Hashes.of(stream.id.publisher(), message.orderingKey) | 1,
         expiration == null ? -1 : Long.parseLong(expiration) * 1000,
         requireNonNullElse(message.properties.getMessageId(), ""));

@@ -7,6 +7,7 @@ import com.rabbitmq.client.AMQP;
 import dev.hopover.BadInputException;
 import dev.hopover.Customers;
 import dev.hopover.Stamp;
+import dev.hopover.brokers.OwnQueues;
 import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.names.Template;
 import java.time.Duration;
@@ -145,7 +146,8 @@ public final class Message {
 
     public Message build() {
       headers.remove(Stamp.HEADER);
-      for (String name : RabbitRouter.ROUTING_HEADERS) {
+      headers.remove(PropertyMapping.SUBSCRIBERS);
+      for (String name : OwnQueues.ROUTING_HEADERS) {
         // RabbitMQ would close the channel, and cut off every other open confirm with it.
         if (headers.containsKey(name)
             && !(headers.get(name) instanceof List || headers.get(name) instanceof Object[])) {

@@ -54,7 +54,7 @@ final class Outbox {
         Executors.newSingleThreadExecutor(Threads.named(Words.of(role) + "-" + Words.of(broker)));
     sender =
         broker == Broker.RABBITMQ
-            ? new RabbitSender(config, role, journal::now)
+            ? new RabbitSender(config, role, journal)
             : new PulsarSender(config, role, thread);
   }
 

@@ -13,12 +13,13 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One customer's messages on one route. Its lock keeps their numbers in the order of sending. */
 final class PublishStream {
   final StreamId id;
   final Route route;
-  final List<String> subscribers;
+  private final Audience everyone;
   private final Set<String> variables = new TreeSet<>();
   private final Address plainAddress;
   private long nextSequence;
@@ -26,10 +27,15 @@ final class PublishStream {
   PublishStream(StreamId id, Route route) {
     this.id = id;
     this.route = route;
-    subscribers = route.subscribers().stream().map(Subscriber::name).toList();
+    List<String> subscribers = route.subscribers().stream().map(Subscriber::name).toList();
+    everyone = new Audience(subscribers, subscribers);
     plainAddress = new Address(route, Map.of(Template.CUSTOMER, id.customer()));
     Stream.concat(
-            route.subscribers().stream().map(Subscriber::queue),
+            route.subscribers().stream()
+                .flatMap(
+                    subscriber ->
+                        Stream.concat(
+                            Stream.of(subscriber.queue()), subscriber.bindings().stream())),
             Stream.of(
                 route.topic().name(),
                 route.rabbitmq().exchange(),
@@ -55,6 +61,25 @@ final class PublishStream {
       values.put(variable, value);
     }
     return new Address(route, values);
+  }
+
+  /** Refuses a message that no subscriber wants, which Pulsar would confirm and RabbitMQ not. */
+  Audience audience(Address address, @Nullable String ownRoutingKey) {
+    if (!route.hasBindings()) {
+      return everyone;
+    }
+    Template template = route.rabbitmq().routingKey();
+    String routingKey =
+        ownRoutingKey != null
+            ? ownRoutingKey
+            : template == null ? "" : template.render(address.values);
+    Audience audience = everyone.narrowedTo(address, routingKey);
+    if (audience.names().isEmpty()) {
+      throw new BadInputException(
+          "no subscriber of the route '%s' is bound to the routing key '%s'; add a binding, or change the key",
+          route.name(), routingKey);
+    }
+    return audience;
   }
 
   /** The caller holds this object's lock. */

@@ -1,12 +1,15 @@
 package dev.hopover.publisher;
 
+import dev.hopover.HopoverException;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
 import dev.hopover.Threads;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Position;
 import dev.hopover.evidence.Result;
 import dev.hopover.names.TopicTemplate;
@@ -34,6 +37,7 @@ final class PulsarSender implements Sender {
   private final Config config;
   private final Role role;
   private final Executor outboxThread;
+  private final Provisioner provisioner;
   private final Map<Address, String> topicNames = new HashMap<>();
   private final Map<String, Topic> topics = new HashMap<>();
   private @Nullable PulsarClient client;
@@ -43,6 +47,7 @@ final class PulsarSender implements Sender {
     this.config = config;
     this.role = role;
     this.outboxThread = outboxThread;
+    provisioner = new Provisioner(config);
   }
 
   @Override
@@ -99,13 +104,19 @@ final class PulsarSender implements Sender {
             .topic(topic)
             .enableBatching(route.batching())
             .batchingMaxPublishDelay(BATCH_WAIT_MILLIS, TimeUnit.MILLISECONDS)
-            .batcherBuilder(route.ordered() ? BatcherBuilder.KEY_BASED : BatcherBuilder.DEFAULT)
+            .batcherBuilder(isKeyShared(route) ? BatcherBuilder.KEY_BASED : BatcherBuilder.DEFAULT)
             .createAsync();
     return subscriber + 1 == route.subscribers().size()
         ? producer
         : producer
             .thenCompose(Producer::closeAsync)
             .thenCompose(closed -> open(topic, route, subscriber + 1));
+  }
+
+  /** A batch goes to one consumer whole, so there it may hold only one key. */
+  private static boolean isKeyShared(Route route) {
+    return route.subscribers().stream()
+        .anyMatch(subscriber -> subscriber.type() == Subscriber.Type.KEY_SHARED);
   }
 
   private Fault notOpened(Throwable failure) {
@@ -125,7 +136,11 @@ final class PulsarSender implements Sender {
     return missing
         ? Fault.of(Result.FAILED, "no such topic or namespace", failure)
         : Fault.of(
-            Result.FAILED, "topic not opened", Connections.unreachable(config.pulsar(), failure));
+            Result.FAILED,
+            "topic not opened",
+            cause instanceof HopoverException
+                ? cause
+                : Connections.unreachable(config.pulsar(), failure));
   }
 
   private Fault notConfirmed(Throwable failure) {
@@ -161,7 +176,11 @@ final class PulsarSender implements Sender {
     Topic(String name, Route route) {
       this.name = name;
       unpartitioned = List.copyOf(Collections.nCopies(route.subscribers().size(), name));
-      opening = open(name, route, 0).whenCompleteAsync(this::opened, outboxThread);
+      opening =
+          provisioner
+              .topic(route, role, name)
+              .thenCompose(ready -> open(name, route, 0))
+              .whenCompleteAsync(this::opened, outboxThread);
     }
 
     boolean isSpent() {
@@ -197,6 +216,10 @@ final class PulsarSender implements Sender {
       if (message.routingKey != null) {
         outgoing.property(PropertyMapping.ROUTING_KEY, message.routingKey);
       }
+      Audience audience = copy.envelope.audience();
+      if (!audience.isEveryone()) {
+        outgoing.property(PropertyMapping.SUBSCRIBERS, String.join(",", audience.names()));
+      }
       if (message.orderingKey != null) {
         outgoing.key(message.orderingKey);
       }
@@ -209,7 +232,7 @@ final class PulsarSender implements Sender {
               (id, failure) -> {
                 if (id instanceof MessageIdAdv stored) {
                   copy.confirm(
-                      destinations(stored.getPartitionIndex()),
+                      audience.select(destinations(stored.getPartitionIndex())),
                       new Position(stored.getLedgerId(), stored.getEntryId()));
                   return;
                 }

@@ -3,38 +3,39 @@ package dev.hopover.publisher;
 import com.rabbitmq.client.AMQP;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
-import dev.hopover.brokers.DelayLadder;
+import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Config;
 import dev.hopover.config.RabbitRoute.Delays;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Decides the exchange, routing key and properties that take a copy to its queues when it is due.
  */
 final class RabbitRouter {
-  /** RabbitMQ also routes by these headers, which could lead a shadow copy to a live queue. */
-  static final Set<String> ROUTING_HEADERS = Set.of("CC", "BCC");
-
   private final Role role;
   private final OwnQueues own;
+  private final Declarer declarer;
   private final RabbitTopology topology;
   private final Map<Address, RabbitTarget> targets = new HashMap<>();
 
-  RabbitRouter(Config config, Role role, RabbitTopology topology) {
+  RabbitRouter(Config config, Role role, Declarer declarer) {
     this.role = role;
-    this.topology = topology;
     own = new OwnQueues(config);
+    this.declarer = declarer;
+    topology = new RabbitTopology(declarer, own, role);
   }
 
   void prepare(Address address) throws IOException {
-    topology.ensure(address.route, target(address));
-    if (!address.route.maxDelay().isZero() && address.route.delays(role) instanceof Delays.Ladder) {
-      DelayLadder ladder = own.ladder(address.route, role);
-      topology.ensure(ladder, ladder.steer(address.route.maxDelay().toMillis(), new HashMap<>()));
+    Route route = address.route;
+    topology.ensure(route, target(address));
+    if (!route.maxDelay().isZero() && route.delays(role) instanceof Delays.Ladder) {
+      declarer.delay(own.ladder(route, role), route.maxDelay().toMillis(), new HashMap<>());
     }
   }
 
@@ -44,11 +45,7 @@ final class RabbitRouter {
     RabbitTarget target = target(address);
     topology.ensure(address.route, target);
 
-    Map<String, Object> headers = new HashMap<>(message.properties.getHeaders());
-    headers.put(Stamp.HEADER, copy.stamp.encode());
-    if (role == Role.SHADOW) {
-      headers.keySet().removeAll(ROUTING_HEADERS);
-    }
+    Map<String, Object> headers = headers(copy);
     AMQP.BasicProperties.Builder properties = message.properties.builder().headers(headers);
     String exchange = target.exchange();
     String routingKey =
@@ -67,13 +64,30 @@ final class RabbitRouter {
         // The plugin returns every message that it holds back as unroutable.
         mandatory = false;
       } else {
-        DelayLadder ladder = own.ladder(address.route, role);
-        int level = ladder.steer(wait, headers);
-        topology.ensure(ladder, level);
-        exchange = ladder.exchange(level);
+        exchange = declarer.delay(own.ladder(address.route, role), wait, headers);
       }
     }
-    return new Routed(exchange, routingKey, mandatory, properties.build(), target);
+    return new Routed(
+        new ConfirmedChannel.Publish(exchange, routingKey, mandatory, properties.build()), target);
+  }
+
+  /** Has the target looked at again before its next message. Any thread may call it. */
+  void foundUnroutable(RabbitTarget target) {
+    topology.forget(target);
+  }
+
+  private Map<String, Object> headers(Copy copy) {
+    Map<String, Object> headers = new HashMap<>(copy.envelope.message().properties.getHeaders());
+    headers.put(Stamp.HEADER, copy.stamp.encode());
+    if (role == Role.SHADOW) {
+      headers.keySet().removeAll(OwnQueues.ROUTING_HEADERS);
+      for (Subscriber subscriber : copy.envelope.address().route.subscribers()) {
+        headers.put(
+            OwnQueues.addresseeHeader(subscriber),
+            copy.envelope.audience().names().contains(subscriber.name()));
+      }
+    }
+    return headers;
   }
 
   private RabbitTarget target(Address address) {
@@ -85,11 +99,6 @@ final class RabbitRouter {
                 : RabbitTarget.shadow(address.route, own));
   }
 
-  /** The arguments of one basic.publish, and where it should end up. */
-  record Routed(
-      String exchange,
-      String routingKey,
-      boolean mandatory,
-      AMQP.BasicProperties properties,
-      RabbitTarget target) {}
+  /** One basic.publish, and where it should end up. */
+  record Routed(ConfirmedChannel.Publish publish, RabbitTarget target) {}
 }

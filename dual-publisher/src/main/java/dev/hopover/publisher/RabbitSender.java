@@ -1,57 +1,63 @@
 package dev.hopover.publisher;
 
-import com.rabbitmq.client.Connection;
-import dev.hopover.HopoverException;
 import dev.hopover.Role;
-import dev.hopover.Threads;
-import dev.hopover.UnreachableException;
 import dev.hopover.Words;
-import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.RabbitLine;
 import dev.hopover.config.Config;
+import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.Result;
 import java.io.IOException;
-import java.net.Socket;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
-/** Sends on one connection, which is replaced when it or its channel closes. */
+/** Sends on one connection, and ends each copy when its confirm, return or nack arrives. */
 final class RabbitSender implements Sender {
-  private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
-  private static final int CLOSE_MILLIS = 2000;
-
   private final Config config;
   private final Role role;
-  private final LongSupplier now;
-  private volatile @Nullable Link link;
-  private volatile @Nullable Socket socket;
-  private volatile boolean closed;
-  private @Nullable UnreachableException lastFailure;
-  private long failedNanos;
+  private final Journal journal;
+  private final RabbitLine line;
+  private @Nullable Session session;
 
-  RabbitSender(Config config, Role role, LongSupplier now) {
+  RabbitSender(Config config, Role role, Journal journal) {
     this.config = config;
     this.role = role;
-    this.now = now;
+    this.journal = journal;
+    line = new RabbitLine(config.rabbitmq(), "hopover " + Words.of(role) + " publisher", journal);
   }
 
   @Override
+  @SuppressWarnings("FutureReturnValueIgnored") // The callback ends the copy either way.
   public void send(Copy copy) {
-    Link open = link();
+    Session open = session();
     try {
-      open.channel().publish(copy, open.router().route(copy, now.getAsLong()));
+      RabbitRouter.Routed routed = open.router().route(copy, journal.now());
+      if (copy.markSent()) {
+        open.channel()
+            .publish(routed.publish(), copy.envelope.message().payload)
+            .whenComplete(
+                (answer, cutOff) -> {
+                  if (answer == ConfirmedChannel.Answer.STORED) {
+                    copy.confirm(copy.envelope.audience().select(routed.target().queues()), null);
+                  } else {
+                    copy.fail(
+                        cutOff == null
+                            ? notStored(answer, open, routed)
+                            : Fault.of(Result.UNKNOWN, "cut off", cutOff));
+                  }
+                });
+      }
     } catch (IOException e) {
       copy.fail(Fault.of(Result.FAILED, "destination not ready", e));
+    } catch (IllegalArgumentException e) {
+      copy.fail(Fault.of(Result.FAILED, "name or headers too long", e));
     }
   }
 
   @Override
   public CompletableFuture<?> prepare(Address address) {
     try {
-      link().router().prepare(address);
+      session().router().prepare(address);
       return CompletableFuture.completedFuture(null);
     } catch (IOException e) {
       return CompletableFuture.failedFuture(e);
@@ -60,73 +66,36 @@ final class RabbitSender implements Sender {
 
   @Override
   public void close() {
-    closed = true;
-    disconnect();
+    line.close();
   }
 
-  private Link link() {
-    Link open = link;
-    if (open != null && open.channel().isOpen()) {
-      return open;
+  private Fault notStored(ConfirmedChannel.Answer answer, Session on, RabbitRouter.Routed routed) {
+    if (answer == ConfirmedChannel.Answer.UNROUTABLE) {
+      on.router().foundUnroutable(routed.target());
+      return Fault.of(
+          Result.FAILED,
+          "unroutable",
+          "no queue takes the routing key '%s' on the exchange '%s'; create and bind one, or set rabbitmq.declare"
+              .formatted(routed.publish().routingKey(), routed.publish().exchange()));
     }
-    // Without a pause, every waiting copy would sit through a connection timeout of its own.
-    if (lastFailure != null && System.nanoTime() - failedNanos < RETRY_NANOS) {
-      throw lastFailure;
-    }
-    disconnect();
-    try {
-      open = connect();
-    } catch (UnreachableException e) {
-      lastFailure = e;
-      failedNanos = System.nanoTime();
-      throw e;
-    }
-    link = open;
-    if (closed) {
-      disconnect();
-    }
-    return open;
+    return role == Role.SHADOW
+        ? Fault.of(
+            Result.SHED,
+            "shadow destination full",
+            "the shadow queue is full; run 'hopover shadow'")
+        : Fault.of(Result.UNKNOWN, "nacked", "a queue refused it; it may be full or have failed");
   }
 
-  private Link connect() {
-    Connection connection =
-        Connections.rabbitmq(
-            config.rabbitmq(),
-            "hopover " + Words.of(role) + " publisher",
-            opened -> socket = opened);
-    try {
-      RabbitTopology topology = new RabbitTopology(connection, config, role);
-      return new Link(
-          connection,
-          new ConfirmedChannel(connection.createChannel(), topology::forget),
-          new RabbitRouter(config, role, topology));
-    } catch (IOException e) {
-      throw new UnreachableException(
-          e,
-          "RabbitMQ at %s opened no channel (%s)",
-          config.rabbitmq(),
-          HopoverException.reason(e));
+  /**
+   * A new connection may be to a broker that has lost what was declared, so it gets a new router.
+   */
+  private Session session() {
+    RabbitLine.Link link = line.link();
+    if (session == null || !session.channel().equals(link.channel())) {
+      session = new Session(link.channel(), new RabbitRouter(config, role, link.declarer()));
     }
+    return session;
   }
 
-  /** A polite close needs the lock that a blocked write holds, so it gets a thread and a limit. */
-  private void disconnect() {
-    Link open = link;
-    Socket last = socket;
-    link = null;
-    if (open != null) {
-      Threads.join(
-          Threads.start("disconnect", () -> open.connection().abort(CLOSE_MILLIS)),
-          Duration.ofMillis(CLOSE_MILLIS));
-    }
-    if (last != null) {
-      try {
-        last.close();
-      } catch (IOException e) {
-        LoggerFactory.getLogger(DualPublisher.class).debug("The socket did not close", e);
-      }
-    }
-  }
-
-  private record Link(Connection connection, ConfirmedChannel channel, RabbitRouter router) {}
+  private record Session(ConfirmedChannel channel, RabbitRouter router) {}
 }

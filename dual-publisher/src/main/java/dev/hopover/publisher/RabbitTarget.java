@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.hopover.BadInputException;
 import dev.hopover.brokers.OwnQueues;
-import dev.hopover.config.RabbitRoute;
 import dev.hopover.config.Route;
 import dev.hopover.names.Template;
 import java.util.List;
@@ -15,21 +14,33 @@ import org.jspecify.annotations.Nullable;
  *
  * @param exchange empty for the default exchange
  * @param queues one for each subscriber; empty text where the route does not name it
+ * @param bindings for each subscriber, the keys by which Hopover would bind its live queue
  */
-record RabbitTarget(String exchange, String routingKey, List<String> queues) {
-
+record RabbitTarget(
+    String exchange, String routingKey, List<String> queues, List<List<String>> bindings) {
   private static final int MAX_NAME_BYTES = 255;
 
   static RabbitTarget live(Address address) {
-    RabbitRoute rabbitmq = address.route.rabbitmq();
+    Route route = address.route;
     List<String> queues =
-        address.route.subscribers().stream()
+        route.subscribers().stream()
             .map(subscriber -> render(subscriber.queue(), address))
             .toList();
+    if (route.rabbitmq().exchange() == null) {
+      return new RabbitTarget("", queues.get(0), queues, List.of(List.of()));
+    }
+    String routingKey = render(route.rabbitmq().routingKey(), address);
     return new RabbitTarget(
-        render(rabbitmq.exchange(), address),
-        rabbitmq.exchange() == null ? queues.get(0) : render(rabbitmq.routingKey(), address),
-        queues);
+        render(route.rabbitmq().exchange(), address),
+        routingKey,
+        queues,
+        route.subscribers().stream()
+            .map(
+                subscriber ->
+                    route.hasBindings()
+                        ? subscriber.bindings().stream().map(key -> render(key, address)).toList()
+                        : List.of(routingKey))
+            .toList());
   }
 
   static RabbitTarget shadow(Route route, OwnQueues own) {
@@ -38,7 +49,8 @@ record RabbitTarget(String exchange, String routingKey, List<String> queues) {
         "",
         route.subscribers().stream()
             .map(subscriber -> own.shadowQueue(route, subscriber.name()))
-            .toList());
+            .toList(),
+        List.of());
   }
 
   private static String render(@Nullable Template template, Address address) {

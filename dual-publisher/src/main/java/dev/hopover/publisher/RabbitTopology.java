@@ -1,13 +1,8 @@
 package dev.hopover.publisher;
 
-import com.rabbitmq.client.AMQP;
-import com.rabbitmq.client.Channel;
-import com.rabbitmq.client.Connection;
-import com.rabbitmq.client.ShutdownSignalException;
 import dev.hopover.Role;
-import dev.hopover.brokers.DelayLadder;
+import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
-import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import java.io.IOException;
 import java.util.HashMap;
@@ -15,26 +10,20 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 
-/**
- * Checks and declares destinations, on a channel of its own: an error closes the channel that it
- * happens on, which on the publishing one would cut off every customer's open confirms.
- */
+/** Sees to it, once for each connection, that a target's exchange and queues exist. */
 final class RabbitTopology {
   private static final long RECHECK_NANOS = TimeUnit.SECONDS.toNanos(30);
 
-  private final Connection connection;
-  private final Config config;
+  private final Declarer declarer;
+  private final OwnQueues own;
   private final Role role;
   private final Set<RabbitTarget> ready = ConcurrentHashMap.newKeySet();
   private final Map<RabbitTarget, Long> checkedNanos = new HashMap<>();
-  private final Map<DelayLadder, Integer> levels = new HashMap<>();
-  private @Nullable Channel channel;
 
-  RabbitTopology(Connection connection, Config config, Role role) {
-    this.connection = connection;
-    this.config = config;
+  RabbitTopology(Declarer declarer, OwnQueues own, Role role) {
+    this.declarer = declarer;
+    this.own = own;
     this.role = role;
   }
 
@@ -43,20 +32,13 @@ final class RabbitTopology {
       return;
     }
     if (role == Role.SHADOW) {
-      new OwnQueues(config).declareShadow(channel(), route);
+      own.declareShadow(declarer.channel(), route);
     } else if (route.rabbitmq().declare()) {
-      declareMissing(target);
+      declareMissing(route, target);
     } else if (!target.exchange().isEmpty()) {
-      channel().exchangeDeclarePassive(target.exchange());
+      declarer.channel().exchangeDeclarePassive(target.exchange());
     }
     ready.add(target);
-  }
-
-  void ensure(DelayLadder ladder, int topLevel) throws IOException {
-    for (int level = levels.getOrDefault(ladder, 0); level <= topLevel; level++) {
-      ladder.declare(channel(), level);
-      levels.put(ladder, level + 1);
-    }
   }
 
   /**
@@ -68,7 +50,7 @@ final class RabbitTopology {
       return;
     }
     for (String queue : target.queues()) {
-      if (!queue.isEmpty() && !exists(on -> on.queueDeclarePassive(queue))) {
+      if (!queue.isEmpty() && !declarer.hasQueue(queue)) {
         forget(target);
         throw new IOException(
             "there is no queue '" + queue + "'; create it, or set rabbitmq.declare");
@@ -82,53 +64,18 @@ final class RabbitTopology {
     ready.remove(target);
   }
 
-  /** What exists keeps the type and arguments that its owner gave it. */
-  private void declareMissing(RabbitTarget target) throws IOException {
-    boolean named = !target.exchange().isEmpty();
-    if (named && !exists(on -> on.exchangeDeclarePassive(target.exchange()))) {
-      channel().exchangeDeclare(target.exchange(), "direct", true);
+  private void declareMissing(Route route, RabbitTarget target) throws IOException {
+    if (!target.exchange().isEmpty()) {
+      declarer.exchangeIfMissing(target.exchange(), route.rabbitmq().exchangeType());
     }
-    for (String queue : target.queues()) {
-      if (queue.isEmpty()) {
-        continue;
-      }
-      if (!exists(on -> on.queueDeclarePassive(queue))) {
-        channel()
-            .queueDeclare(
-                queue,
-                true,
-                false,
-                false,
-                config.rehearsal() == null ? Map.of() : OwnQueues.sealed());
-      }
-      if (named) {
-        channel().queueBind(queue, target.exchange(), target.routingKey());
+    for (int i = 0; i < target.queues().size(); i++) {
+      String queue = target.queues().get(i);
+      if (!queue.isEmpty()) {
+        declarer.queueIfMissing(queue, own.liveArguments(route));
+        for (String key : target.bindings().get(i)) {
+          declarer.channel().queueBind(queue, target.exchange(), key);
+        }
       }
     }
-  }
-
-  private boolean exists(PassiveDeclare declare) throws IOException {
-    try {
-      declare.run(channel());
-      return true;
-    } catch (IOException e) {
-      if (e.getCause() instanceof ShutdownSignalException signal
-          && signal.getReason() instanceof AMQP.Channel.Close close
-          && close.getReplyCode() == AMQP.NOT_FOUND) {
-        return false;
-      }
-      throw e;
-    }
-  }
-
-  private Channel channel() throws IOException {
-    if (channel == null || !channel.isOpen()) {
-      channel = connection.createChannel();
-    }
-    return channel;
-  }
-
-  private interface PassiveDeclare {
-    void run(Channel on) throws IOException;
   }
 }

@@ -17,6 +17,7 @@ import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;
 import dev.hopover.config.Route;
+import dev.hopover.config.RouteBuilder;
 import dev.hopover.evidence.Event;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.StoredJournal;
@@ -61,17 +62,17 @@ final class Brokers implements AutoCloseable {
     FlagStore.of(config(standard())).create();
   }
 
-  Route.Builder withTopic() {
+  RouteBuilder withTopic() {
     return Route.builder(route)
         .topic("public/" + route + "/{customer}")
         .maxDelay(Duration.ofDays(3));
   }
 
-  Route.Builder standard() {
+  RouteBuilder standard() {
     return withTopic().queue(route + ".{customer}").subscription(SUBSCRIPTION).declare(true);
   }
 
-  Config config(Route.Builder builder) {
+  Config config(RouteBuilder builder) {
     return Config.of(
         RabbitSettings.of(endpoints.amqp(), endpoints.management()),
         PulsarSettings.of(endpoints.pulsar(), endpoints.admin()),
@@ -80,7 +81,7 @@ final class Brokers implements AutoCloseable {
         builder.build());
   }
 
-  DualPublisher publisher(Route.Builder builder, Stage stage) {
+  DualPublisher publisher(RouteBuilder builder, Stage stage) {
     flip(stage);
     return DualPublisher.builder(config(builder)).open();
   }

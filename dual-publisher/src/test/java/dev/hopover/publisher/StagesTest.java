@@ -10,7 +10,8 @@ import dev.hopover.BadInputException;
 import dev.hopover.Broker;
 import dev.hopover.Role;
 import dev.hopover.Stage;
-import dev.hopover.config.Route;
+import dev.hopover.config.RouteBuilder;
+import dev.hopover.config.Subscriber;
 import dev.hopover.publisher.Brokers.Arrival;
 import java.time.Duration;
 import java.util.Arrays;
@@ -196,15 +197,15 @@ class StagesTest extends OnBrokers {
   @Test
   void everySubscriberGetsTheFirstMessageOfANewCampaign() throws Exception {
     String name = brokers.route;
-    Route.Builder route =
+    RouteBuilder route =
         brokers
             .withTopic()
             .topic("public/" + name + "/{customer}.{campaign}")
             .exchange(name)
             .routingKey("{customer}.{campaign}")
             .declare(true)
-            .subscriber("mail", name + ".mail.{campaign}", "mail")
-            .subscriber("audit", name + ".audit", "audit");
+            .subscriber(Subscriber.named("mail").queue(name + ".mail.{campaign}"))
+            .subscriber(Subscriber.named("audit").queue(name + ".audit"));
     try (DualPublisher publisher = brokers.publisher(route, Stage.SHADOW)) {
       publisher.publish(brokers.message("first").variable("campaign", "spring").build()).join();
       assertThatThrownBy(() -> publisher.publish(brokers.message("no campaign").build()))

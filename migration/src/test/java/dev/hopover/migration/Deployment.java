@@ -5,9 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.config.Config;
+import dev.hopover.config.Setting;
+import dev.hopover.evidence.Event;
+import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.StoredJournal;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.RouteStages;
+import dev.hopover.migration.admin.Namespaces;
 import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.migration.runs.BrokerControl;
+import dev.hopover.migration.runs.Run;
+import dev.hopover.migration.runs.Scenario;
 import dev.hopover.migration.shadow.Shadowing;
 import dev.hopover.publisher.DualPublisher;
 import dev.hopover.publisher.Message;
@@ -17,52 +25,58 @@ import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Selection;
 import dev.hopover.sandbox.Endpoints;
 import dev.hopover.sandbox.Sandbox;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.yaml.snakeyaml.Yaml;
 
 /** One test's production-like set-up on the shared sandbox: a route, its flags and its evidence. */
-final class Deployment implements AutoCloseable {
-  static final String SUBSCRIPTION = "service";
+public final class Deployment implements AutoCloseable {
+  public static final String SUBSCRIPTION = "service";
+  static final String TWO_SUBSCRIBERS =
+      "rabbitmq: { queue: null, exchange: ROUTE, exchange-type: fanout }, pulsar: { subscription: null }, subscribers: { mailer: { queue: ROUTE.mailer }, audit: { queue: ROUTE.audit } }, ";
 
   final String route = "r" + UUID.randomUUID().toString().substring(0, 8);
   final Path file;
-  final Config config;
-  final PulsarAdministration pulsar;
+  public final Config config;
+  public final PulsarAdministration pulsar;
 
-  /** The settings are more keys of the route, in YAML's flow style. */
-  Deployment(Endpoints endpoints, Path directory, String settings) throws IOException {
+  /** The settings are laid over the route's, in YAML's flow style, with ROUTE for its name. */
+  public Deployment(Endpoints endpoints, Path directory, String settings) throws IOException {
+    String brokers =
+"""
+rabbitmq: { uri: "%s", management: "%s", statistics-interval: %dms }
+pulsar: { service: "%s", admin: "%s" }
+"""
+            .formatted(
+                endpoints.amqp(),
+                endpoints.management(),
+                Sandbox.STATISTICS_INTERVAL.toMillis(),
+                endpoints.pulsar(),
+                endpoints.admin());
+    Setting section =
+        yaml("rabbitmq: { queue: 'ROUTE.{customer}', declare: true }, pulsar: { topic: 'public/ROUTE/{customer}', subscription: service }")
+            .with(yaml(settings));
     file =
         Files.writeString(
             directory.resolve("hopover.yaml"),
-            """
-        rabbitmq: { uri: "%s", management: "%s", statistics-interval: %dms }
-        pulsar: { service: "%s", admin: "%s" }
-        routes:
-          ROUTE: { rabbitmq: { queue: "ROUTE.{customer}", declare: true },
-            pulsar: { topic: "public/ROUTE/{customer}", subscription: service }, %s }
-        """
-                .replace("ROUTE", route)
-                .formatted(
-                    endpoints.amqp(),
-                    endpoints.management(),
-                    Sandbox.STATISTICS_INTERVAL.toMillis(),
-                    endpoints.pulsar(),
-                    endpoints.admin(),
-                    settings));
+            brokers + new Yaml().dump(Map.of("routes", Map.of(route, section.toPlain()))));
     config = Config.load(file);
     pulsar = new PulsarAdministration(config.pulsar());
-    pulsar.prepareAllNamespaces(config);
+    new Namespaces(config, pulsar).prepareAll();
     FlagStore.of(config).create();
   }
 
-  void startAllIn(Stage stage) {
+  public void startAllIn(Stage stage) {
     FlagStore.of(config)
         .update(
             flags ->
@@ -70,7 +84,7 @@ final class Deployment implements AutoCloseable {
                     flags.with(route, new RouteStages(Map.of(), 0, stage)), List.of()));
   }
 
-  void publish(int each, String... customers) {
+  public void publish(int each, String... customers) {
     try (DualPublisher publisher = DualPublisher.open(file)) {
       Stream.of(customers)
           .flatMap(
@@ -93,8 +107,25 @@ final class Deployment implements AutoCloseable {
     }
   }
 
-  String topic(Role role, String customer) {
+  public String topic(Role role, String customer) {
     return config.route(route).topic().render(role, Map.of("customer", customer));
+  }
+
+  /** Into the folder "out" beside the configuration. */
+  Run.Outcome run(Scenario scenario, Run.Ending ending) throws InterruptedException {
+    return new Run(scenario, ending, BrokerControl.NONE, line -> {})
+        .on(file, file.resolveSibling("out"));
+  }
+
+  /** In order of time. */
+  List<Received> receipts() {
+    List<Event> events = new ArrayList<>();
+    StoredJournal.findAll(config.evidence()).forEach(journal -> journal.read(events::add));
+    return events.stream()
+        .filter(Received.class::isInstance)
+        .map(Received.class::cast)
+        .sorted(Comparator.comparingLong(Received::at))
+        .toList();
   }
 
   Report report() {
@@ -111,5 +142,11 @@ final class Deployment implements AutoCloseable {
   @Override
   public void close() {
     pulsar.close();
+  }
+
+  private Setting yaml(String keys) {
+    return Setting.read(
+        "test",
+        new ByteArrayInputStream(("{" + keys + "}").replace("ROUTE", route).getBytes(UTF_8)));
   }
 }

@@ -78,7 +78,8 @@ class LossTest extends OnDeployment {
     Report report = deployment.report();
     assertCounts(row(report, "victim").rabbitmq(), 150, N, N);
     assertCounts(row(report, "bystander").rabbitmq(), 150, 0, 0);
-    assertThat(report.findings()).contains("RabbitMQ: 7 lost");
+    assertThat(report.findings())
+        .anyMatch(finding -> finding.what().startsWith("RabbitMQ: 7 lost, of 'victim'"));
   }
 
   @Test

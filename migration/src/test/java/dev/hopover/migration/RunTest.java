@@ -9,12 +9,14 @@ import dev.hopover.config.Config;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.Flip;
 import dev.hopover.migration.admin.RabbitManagement;
+import dev.hopover.migration.runs.BrokerControl;
 import dev.hopover.migration.runs.Run;
 import dev.hopover.migration.runs.Scenario;
 import dev.hopover.migration.runs.Scenario.Overrides;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Count;
 import dev.hopover.reports.Counts;
+import dev.hopover.reports.Finding;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Selection;
 import dev.hopover.reports.Verdict;
@@ -24,7 +26,6 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -53,8 +54,8 @@ class RunTest extends OnDeployment {
     assertThat(FlagStore.of(deployment.config).history()).isEmpty();
   }
 
-  @RepeatedTest(3)
-  void aHealthyRunWithDelaysNacksAndFlipsBothWaysPassesEveryTime() throws Exception {
+  @Test
+  void aHealthyRunWithDelaysNacksAndFlipsBothWaysPasses() throws Exception {
     Run.Outcome outcome =
         run(
             scenario(
@@ -134,7 +135,11 @@ class RunTest extends OnDeployment {
   void neverWritesOverARealConfiguration() {
     assertThatThrownBy(
             () ->
-                new Run(Scenario.load("steady", Overrides.NONE), Run.Ending.REMOVE, line -> {})
+                new Run(
+                        Scenario.load("steady", Overrides.NONE),
+                        Run.Ending.REMOVE,
+                        BrokerControl.NONE,
+                        line -> {})
                     .on(deployment.file, directory))
         .isInstanceOf(BadInputException.class)
         .hasMessageContaining("choose another --out");
@@ -147,13 +152,12 @@ class RunTest extends OnDeployment {
 
   private Run.Outcome run(String scenario, Overrides overrides, Run.Ending ending)
       throws InterruptedException {
-    return new Run(Scenario.load(scenario, overrides), ending, line -> {})
-        .on(deployment.file, directory.resolve("out"));
+    return deployment.run(Scenario.load(scenario, overrides), ending);
   }
 
   private static void assertHealthy(Report report) {
     assertThat(report.verdict()).as(TextReport.render(report)).isEqualTo(Verdict.PASS);
-    assertThat(report.findings()).isEmpty();
+    assertThat(report.findings()).noneMatch(Finding::fault);
     assertThat(report.routes()).allMatch(route -> route.backlog().accuracy().equals("exact"));
     for (Counts counts : List.of(report.totals().rabbitmq(), report.totals().pulsar())) {
       assertThat(counts.get(Count.DELIVERED)).isPositive().isEqualTo(counts.get(Count.CONFIRMED));

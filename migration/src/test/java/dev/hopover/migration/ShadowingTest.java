@@ -8,14 +8,12 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.brokers.Connections;
 import dev.hopover.evidence.MessageEvent.Received;
-import dev.hopover.evidence.StoredJournal;
 import dev.hopover.migration.shadow.Shadowing;
 import dev.hopover.reports.Count;
 import dev.hopover.reports.Counts;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Verdict;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -75,16 +73,7 @@ class ShadowingTest extends OnDeployment {
     deployment.publish(5, "a", "b", "c");
     deployment.shadowUntilIdle();
 
-    List<Long> starts = new ArrayList<>();
-    StoredJournal.findAll(deployment.config.evidence())
-        .forEach(
-            journal ->
-                journal.read(
-                    event -> {
-                      if (event instanceof Received) {
-                        starts.add(event.at());
-                      }
-                    }));
+    List<Long> starts = deployment.receipts().stream().map(Received::at).toList();
     assertThat(starts).hasSize(15);
     assertThat(IntStream.range(1, 15).mapToLong(i -> starts.get(i) - starts.get(i - 1)))
         .allMatch(pause -> pause >= 99_000);

@@ -1,97 +1,94 @@
 package dev.hopover.reports;
 
-import dev.hopover.Broker;
-import dev.hopover.Lane;
 import dev.hopover.Micros;
 import dev.hopover.Role;
-import dev.hopover.config.Route;
-import dev.hopover.evidence.MessageEvent.Attempted;
-import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.Position;
-import dev.hopover.reports.Fate.Outcome;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A confirmed copy that one subscriber has not settled. It is lost only if the broker no longer
  * holds it and no consumer can have acked it unseen.
- *
- * @param confirm null if only another subscriber's receipt shows that the broker took the copy
  */
-record Absence(Published published, @Nullable Attempted confirm, Lane lane, String destination) {
-  static final String NOT_OBSERVED = "no consumer keeps evidence";
+record Absence(Stay stay, LaneRecord lane, Rules rules, long now) {
+  Fate.Outcome explain() {
+    Fate.Outcome outcome = byTheClocks();
+    boolean accuses = outcome.count() == Count.LOST || outcome.count() == Count.OVERDUE;
+    return accuses && !rules.trustsClocks()
+        ? held(Count.UNVERIFIED, Cause.CLOCKS_DISAGREE)
+        : outcome;
+  }
 
-  Outcome explain(Observations observations, Rules rules) {
-    LaneRecord record = observations.lane(lane);
-    long now = observations.now();
-    long goneAt = goneAt(record).orElse(Fate.NEVER);
+  private Fate.Outcome byTheClocks() {
+    long goneAt = goneAt().orElse(Fate.NEVER);
     boolean gone = goneAt != Fate.NEVER;
-    if (!gone && published.dueAt() > now) {
-      return held(Count.PENDING, "");
+    if (!gone && stay.dueAt() > now) {
+      return held(Count.PENDING, null);
     }
-    String blind =
+    Cause blind =
         gone
-            ? blindBefore(goneAt, record)
-            : record.blindCause(
-                destination,
-                Math.max(published.at(), published.dueAt() - Micros.of(rules.gates().maxEarly())),
+            ? blindBefore(goneAt)
+            : lane.blindCause(
+                stay.samples(),
+                Math.max(stay.from(), stay.dueAt() - Micros.of(rules.gates().maxEarly())),
                 now);
-    if (!record.isObserved()
-        && (gone || blind != null || !record.wasSampledAfter(published.at()))) {
-      return held(Count.UNVERIFIED, NOT_OBSERVED);
+    if (!lane.isObserved() && (gone || blind != null || !lane.wasSampledAfter(stay.from()))) {
+      return held(Count.UNVERIFIED, Cause.NOT_OBSERVED);
     }
     if (blind != null) {
       return held(Count.UNVERIFIED, blind);
     }
-    if (gone && record.isWholeUpTo(goneAt)) {
-      return new Outcome(goneAt >= expiresAt(rules) ? Count.EXPIRED : Count.LOST, "", goneAt);
+    if (gone && lane.isWholeUpTo(goneAt)) {
+      return goneAt < stay.expiresAt()
+          ? new Fate.Outcome(Count.LOST, null, goneAt)
+          : new Fate.Outcome(
+              Count.EXPIRED, isShadow() ? Cause.SHADOW_BOUND : Cause.DECLARED_TTL, goneAt);
     }
-    long deadline = published.dueAt() + Micros.of(rules.gates().deadline());
+    long deadline =
+        stay.dueAt()
+            + Micros.of(rules.gates().deadline())
+            + (isShadow() ? lane.attendance.unattendedBetween(stay.dueAt(), now) : 0);
     if (now <= deadline) {
-      return held(Count.PENDING, "");
+      return held(Count.PENDING, null);
     }
-    return record.wasSampledAfter(deadline)
-        ? held(Count.OVERDUE, "")
-        : held(Count.UNVERIFIED, "the broker was not sampled after the deadline");
+    // A sample may leave destinations out, and then says nothing of what was taken or has expired.
+    long since = now > stay.expiresAt() ? stay.expiresAt() : stay.dueAt();
+    return lane.wasSampledAfter(deadline)
+            && (stay.destination().isEmpty() || stay.samples().wasCountedAfter(since))
+        ? held(Count.OVERDUE, null)
+        : held(Count.UNVERIFIED, Cause.NOT_SAMPLED);
   }
 
-  private static Outcome held(Count count, String cause) {
-    return new Outcome(count, cause, Fate.NEVER);
+  private static Fate.Outcome held(Count count, @Nullable Cause cause) {
+    return new Fate.Outcome(count, cause, Fate.NEVER);
   }
 
   /** From its publishing on, since some subscription types hand out a delayed message at once. */
-  private @Nullable String blindBefore(long goneAt, LaneRecord record) {
-    String cause = record.blindCause(destination, published.at(), goneAt);
-    Position position = confirm == null ? null : confirm.position();
+  private @Nullable Cause blindBefore(long goneAt) {
+    Cause cause = lane.blindCause(stay.samples(), stay.from(), goneAt);
+    Position position = stay.position();
     return cause != null || position == null
         ? cause
-        : record.destination(destination).reloadCause(position, published.at(), goneAt);
+        : stay.samples().reloadCause(position, stay.from(), goneAt);
   }
 
-  private OptionalLong goneAt(LaneRecord record) {
-    DestinationRecord samples = record.destination(destination);
-    if (confirm == null) {
+  private OptionalLong goneAt() {
+    if (stay.confirmedAt() == Fate.NEVER) {
       return OptionalLong.empty();
     }
-    Position position = confirm.position();
+    Position position = stay.position();
     if (position != null) {
-      return samples.passed(position, published.at());
+      return stay.samples().passed(position, stay.from());
     }
-    if (!published.delayed()) {
-      return samples.emptyAfter(confirm.at());
+    if (!stay.delayed()) {
+      return stay.samples().emptyAfter(stay.confirmedAt());
     }
     // A sample can miss a message on its way between queues, so they have to be empty in turn.
-    OptionalLong released = record.nothingWaitingAfter(Math.max(confirm.at(), published.dueAt()));
-    return released.isEmpty() ? released : samples.emptyAfter(released.getAsLong());
+    OptionalLong released = lane.nothingWaitingAfter(Math.max(stay.confirmedAt(), stay.dueAt()));
+    return released.isEmpty() ? released : stay.samples().emptyAfter(released.getAsLong());
   }
 
-  private long expiresAt(Rules rules) {
-    boolean shadow = lane.role() == Role.SHADOW;
-    if (lane.broker() == Broker.PULSAR) {
-      return shadow ? published.at() + Micros.of(rules.shadowTopicTtl()) : Fate.NEVER;
-    }
-    return Math.min(
-        published.ttl() < 0 ? Fate.NEVER : published.at() + published.ttl(),
-        shadow ? published.dueAt() + Micros.of(Route.SHADOW_AGE) : Fate.NEVER);
+  private boolean isShadow() {
+    return stay.lane().role() == Role.SHADOW;
   }
 }

@@ -5,10 +5,9 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A time in which a consumer could have acked a copy without the evidence showing it. */
-record BlindSpot(long from, long to, String cause) {
-
+record BlindSpot(long from, long to, Cause cause) {
   /** The cause of the first spot that touches the period, or null. */
-  static @Nullable String causeIn(Collection<BlindSpot> spots, long from, long to) {
+  static @Nullable Cause causeIn(Collection<BlindSpot> spots, long from, long to) {
     for (BlindSpot spot : spots) {
       if (spot.from <= to && from <= spot.to) {
         return spot.cause;
@@ -20,7 +19,7 @@ record BlindSpot(long from, long to, String cause) {
   /** Adds to a list in order of time, extending its last spot where that says the same. */
   void appendTo(List<BlindSpot> spots) {
     BlindSpot last = spots.isEmpty() ? null : spots.get(spots.size() - 1);
-    if (last != null && last.cause.equals(cause) && last.from <= from && from <= last.to) {
+    if (last != null && last.cause == cause && last.from <= from && from <= last.to) {
       spots.set(spots.size() - 1, new BlindSpot(last.from, Math.max(last.to, to), cause));
     } else {
       spots.add(this);

@@ -2,19 +2,16 @@ package dev.hopover.reports;
 
 import dev.hopover.Broker;
 import dev.hopover.Lane;
+import dev.hopover.Micros;
 import dev.hopover.Role;
-import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
-import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.Result;
 import dev.hopover.evidence.Settlement;
 import dev.hopover.reports.Fate.CopyFate;
-import dev.hopover.reports.Fate.Deliveries;
 import dev.hopover.reports.Fate.End;
-import dev.hopover.reports.Fate.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -34,23 +31,23 @@ record Classifier(Observations observations, Rules rules) {
         receipts.add(receipt);
       }
     }
-    StreamId stream = history.get(0).stream();
     if (published == null) {
+      long publisher = history.get(0).stream().publisher();
       boolean tooNew =
           receipts.stream()
-              .allMatch(receipt -> observations.isStillWriting(stream.publisher(), receipt.at()));
-      return tooNew ? null : new Fate(stream, null, List.of(), receipts);
+              .allMatch(receipt -> observations.isStillWriting(publisher, receipt.at()));
+      return tooNew ? null : new Fate(history, null, List.of(), receipts);
     }
     List<CopyFate> copies = new ArrayList<>(2);
     for (Broker broker : BROKERS) {
       Role role = published.stage().roleOn(broker);
       if (role != null) {
-        copies.add(copy(published, broker, role, history, receipts));
+        copies.add(copy(published, broker, role, history));
       }
     }
     Published known = published;
     receipts.removeIf(receipt -> isExpected(known, receipt.lane()));
-    return new Fate(stream, published, copies, receipts);
+    return new Fate(history, published, copies, receipts);
   }
 
   private static boolean isExpected(Published published, Lane lane) {
@@ -59,56 +56,25 @@ record Classifier(Observations observations, Rules rules) {
         && published.subscribers().contains(lane.subscriber());
   }
 
-  private CopyFate copy(
-      Published published,
-      Broker broker,
-      Role role,
-      List<MessageEvent> history,
-      List<Received> receipts) {
+  private CopyFate copy(Published published, Broker broker, Role role, List<MessageEvent> history) {
     Attempted telling = null;
+    boolean arrived = false;
     for (MessageEvent event : history) {
-      if (event instanceof Attempted attempt
-          && attempt.broker() == broker
-          && (telling == null || weight(attempt) > weight(telling))) {
-        telling = attempt;
+      if (event instanceof Attempted attempt && attempt.broker() == broker) {
+        telling = telling == null || weight(attempt) > weight(telling) ? attempt : telling;
+      } else if (event instanceof MessageEvent.OnLane step && step.lane().broker() == broker) {
+        arrived = arrived || isExpected(published, step.lane());
       }
     }
     Attempted confirm = telling != null && telling.result() == Result.CONFIRMED ? telling : null;
-    if (confirm != null
-        || receipts.stream()
-            .anyMatch(
-                receipt ->
-                    receipt.lane().broker() == broker && isExpected(published, receipt.lane()))) {
-      List<End> ends = new ArrayList<>(published.subscribers().size());
-      for (int i = 0; i < published.subscribers().size(); i++) {
-        Lane lane =
-            new Lane(published.stream().route(), published.subscribers().get(i), broker, role);
-        String destination =
-            confirm != null && i < confirm.destinations().size()
-                ? confirm.destinations().get(i)
-                : "";
-        ends.add(end(published, confirm, lane, destination, history));
-      }
-      return new CopyFate(
-          broker,
-          role,
-          Count.CONFIRMED,
-          "",
-          true,
-          confirm == null ? published.at() : confirm.at(),
-          ends);
+    if (confirm != null || arrived) {
+      return confirmed(published, confirm, broker, role, history);
     }
     if (telling == null) {
       return observations.isRunning(published.stream().publisher())
-          ? new CopyFate(broker, role, Count.SENDING, "", false, Fate.NEVER, List.of())
-          : new CopyFate(
-              broker,
-              role,
-              Count.UNKNOWN,
-              "the publisher's journal breaks off",
-              false,
-              Fate.NEVER,
-              List.of());
+          ? CopyFate.unconfirmed(broker, role, Count.SENDING, "", false)
+          : CopyFate.unconfirmed(
+              broker, role, Count.UNKNOWN, "the publisher's journal breaks off", false);
     }
     Count count =
         switch (telling.result()) {
@@ -116,7 +82,22 @@ record Classifier(Observations observations, Rules rules) {
           case SHED -> Count.SHED;
           case UNKNOWN, CONFIRMED -> Count.UNKNOWN;
         };
-    return new CopyFate(broker, role, count, telling.cause(), true, Fate.NEVER, List.of());
+    boolean answered = count != Count.UNKNOWN || !mayHaveArrivedUnseen(published, broker, role);
+    return CopyFate.unconfirmed(broker, role, count, telling.cause(), answered);
+  }
+
+  /** Then it is the evidence that lacks the answer, and the broker is not to blame. */
+  private boolean mayHaveArrivedUnseen(Published published, Broker broker, Role role) {
+    // Clocks that disagree cannot place a blind spot in time.
+    long from = rules.trustsClocks() ? published.at() : 0;
+    long deadline =
+        rules.trustsClocks() ? published.dueAt() + Micros.of(rules.gates().deadline()) : Fate.NEVER;
+    return published.subscribers().stream()
+        .map(name -> observations.lane(new Lane(published.stream().route(), name, broker, role)))
+        .anyMatch(
+            lane ->
+                !lane.wasSampledAfter(published.at())
+                    || lane.blindCause(lane.destination(""), from, deadline) != null);
   }
 
   /** Of several attempts, the one likeliest to have stored the copy speaks for all. */
@@ -129,58 +110,51 @@ record Classifier(Observations observations, Rules rules) {
     };
   }
 
-  private End end(
+  private CopyFate confirmed(
       Published published,
       @Nullable Attempted confirm,
-      Lane lane,
-      String destination,
+      Broker broker,
+      Role role,
       List<MessageEvent> history) {
-    Settled last = null;
-    int endings = 0;
-    for (MessageEvent event : history) {
-      if (event instanceof Settled settled
-          && settled.settlement() != Settlement.NACK
-          && settled.lane().equals(lane)) {
-        endings++;
-        last = last == null || settled.at() < last.at() ? settled : last;
+    List<End> ends = new ArrayList<>(published.subscribers().size());
+    long skew = 0;
+    for (int i = 0; i < published.subscribers().size(); i++) {
+      Lane lane =
+          new Lane(published.stream().route(), published.subscribers().get(i), broker, role);
+      LaneRecord record = observations.lane(lane);
+      Handling handling = new Handling(lane, history);
+      Stay first = Stay.first(published, confirm, i, lane, record, rules);
+      Stay stay =
+          handling.lastRequeue == null ? first : Stay.later(handling.lastRequeue, record, rules);
+      Fate.Outcome outcome =
+          handling.ending == null
+              ? new Absence(stay, record, rules, observations.now()).explain()
+              : new Fate.Outcome(ending(handling.ending.settlement()), null, handling.ending.at());
+      ends.add(
+          new End(
+              stay,
+              outcome,
+              handling.deliveries(published, confirm, observations, rules.trustsClocks())));
+      skew = Math.max(skew, first.samples().skew(first));
+      // A shadow consumer samples by its own clock, and there a cursor ahead of an ack is a skip.
+      if (role == Role.LIVE && handling.ending != null && handling.lastRequeue == null) {
+        skew = Math.max(skew, first.samples().ackSkew(first, handling.ending.at()));
       }
     }
-    Outcome outcome =
-        last == null
-            ? new Absence(published, confirm, lane, destination).explain(observations, rules)
-            : new Outcome(ending(last.settlement()), "", last.at());
-    return new End(
-        lane,
-        destination,
-        outcome,
-        deliveries(lane, history, endings, last == null ? Fate.NEVER : last.at()));
+    return new CopyFate(
+        broker,
+        role,
+        Count.CONFIRMED,
+        "",
+        true,
+        confirm == null ? published.at() : confirm.at(),
+        skew,
+        ends);
   }
 
   private static Count ending(Settlement settlement) {
     return settlement == Settlement.MOVED
         ? Count.MOVED
         : settlement == Settlement.DEAD_LETTER ? Count.DEAD_LETTERED : Count.DELIVERED;
-  }
-
-  private static Deliveries deliveries(
-      Lane lane, List<MessageEvent> history, int endings, long endedAt) {
-    int receipts = 0;
-    int afterEnd = 0;
-    long firstAt = Fate.NEVER;
-    boolean resent = false;
-    boolean corrupt = false;
-    for (MessageEvent event : history) {
-      if (event instanceof Received receipt && receipt.lane().equals(lane)) {
-        receipts++;
-        afterEnd += receipt.at() > endedAt ? 1 : 0;
-        firstAt = Math.min(firstAt, receipt.at());
-        resent |= receipt.publishAttempt() > 1;
-        corrupt |= !receipt.intact();
-      }
-    }
-    // Two deliveries that overlap and are both acked did the work twice just the same.
-    int duplicates = Math.max(Math.min(afterEnd, receipts - 1), Math.max(0, endings - 1));
-    return new Deliveries(
-        firstAt, Math.max(0, receipts - 1 - duplicates), duplicates, resent, corrupt);
   }
 }

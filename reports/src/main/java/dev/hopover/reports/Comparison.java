@@ -1,73 +1,96 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
 import dev.hopover.Micros;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.Origin;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.StoredJournal;
+import dev.hopover.evidence.Trouble;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 
 /** The comparator: reads the evidence and classifies every message. It talks to no broker. */
 public final class Comparison {
   private static final long MEMORY_BUDGET = 96 << 20;
 
+  /** Of a broker's blockages and outages, only so many of the longest become findings. */
+  private static final int INCIDENTS = 5;
+
   private final Config config;
   private final Selection selection;
+  private final long skew;
   private final Observations observations = new Observations();
   private final Map<String, RouteComparison> routes = new LinkedHashMap<>();
   private long firstMoment = Long.MAX_VALUE;
 
-  private Comparison(Config config, Selection selection) {
+  private Comparison(Config config, Selection selection, long skew) {
     this.config = config;
     this.selection = selection;
+    this.skew = skew;
   }
 
   /** Reads the configuration's evidence folder. A run's journals count only for a run. */
   public static Report report(Config config, Selection selection) {
-    return report(config, selection, MEMORY_BUDGET);
+    return report(config, selection, MEMORY_BUDGET, () -> (fate, ledger) -> {});
   }
 
-  static Report report(Config config, Selection selection, long memoryBudget) {
-    return new Comparison(config, selection).compare(memoryBudget);
+  static Report report(Config config, Selection selection, Supplier<Listener> listeners) {
+    return report(config, selection, MEMORY_BUDGET, listeners);
   }
 
-  private Report compare(long memoryBudget) {
-    List<StoredJournal> journals = StoredJournal.findAll(config.evidence());
+  /**
+   * Only the messages show whether the clocks agree. If not, all is read again, with a new
+   * listener.
+   */
+  static Report report(
+      Config config, Selection selection, long memoryBudget, Supplier<Listener> listeners) {
+    List<StoredJournal> journals =
+        StoredJournal.findAll(config.evidence()).stream()
+            .filter(journal -> journal.origin() == Origin.of(config))
+            .toList();
+    Comparison trusting = new Comparison(config, selection, 0);
+    Report report = trusting.compare(journals, memoryBudget, listeners.get());
+    long skew =
+        trusting.routes.values().stream()
+            .mapToLong(RouteComparison::intolerableSkew)
+            .max()
+            .orElse(0);
+    return skew == 0
+        ? report
+        : new Comparison(config, selection, skew).compare(journals, memoryBudget, listeners.get());
+  }
+
+  private Report compare(List<StoredJournal> journals, long memoryBudget, Listener listener) {
     try (Segments segments = new Segments(memoryBudget)) {
-      journals.stream()
-          .filter(journal -> journal.origin() == Origin.of(config))
-          .forEach(journal -> read(journal, segments));
+      journals.forEach(journal -> read(journal, segments));
       observations.complete();
-      segments.forEachHistory(history -> route(history.get(0).stream().route()).add(history));
+      long from = observations.now() - Micros.of(selection.window());
+      RouteComparison.Scope scope =
+          new RouteComparison.Scope(
+              observations,
+              selection,
+              from,
+              Math.max(firstMoment, from),
+              incidents(from),
+              listener);
+      segments.forEachHistory(
+          history ->
+              routes
+                  .computeIfAbsent(
+                      history.get(0).stream().route(),
+                      name -> new RouteComparison(Rules.of(config, name, skew), scope))
+                  .add(history));
+      return conclude(scope);
     }
-    Tally rabbitmq = new Tally();
-    Tally pulsar = new Tally();
-    List<RouteResult> routeResults = new ArrayList<>();
-    List<CustomerResult> customers = new ArrayList<>();
-    for (RouteComparison route : routes.values()) {
-      route.finish(routeResults, customers, rabbitmq, pulsar);
-    }
-    Report.Totals totals = new Report.Totals(rabbitmq.toCounts(), pulsar.toCounts());
-    return new Report(
-        Report.VERSION,
-        Conclusions.verdict(customers),
-        Conclusions.summary(customers),
-        observations.now() == 0
-            ? null
-            : new Report.Window(instant(start()), instant(observations.now())),
-        config.rehearsal() != null,
-        totals,
-        Conclusions.findings(totals),
-        Conclusions.lag(rabbitmq, pulsar),
-        routeResults,
-        customers);
   }
 
   private void read(StoredJournal journal, Segments segments) {
@@ -78,26 +101,56 @@ public final class Comparison {
             observations.add(journal.id(), (ProcessEvent) event);
           } else if (selection.route() == null
               || selection.route().equals(message.stream().route())) {
+            observations.count(message);
             segments.add(message);
           }
         });
   }
 
-  private RouteComparison route(String name) {
-    return routes.computeIfAbsent(
-        name,
-        unused ->
-            new RouteComparison(
-                name, Rules.of(config, name), observations, selection, from(), start()));
+  private List<Watch> incidents(long from) {
+    List<Watch> watches = new ArrayList<>();
+    for (Trouble trouble : Trouble.values()) {
+      for (Broker broker : Broker.values()) {
+        observations.troubles.of(broker, trouble).stream()
+            .filter(period -> period.to() >= from)
+            .sorted(Comparator.comparingLong(Period::length).reversed())
+            .limit(INCIDENTS)
+            .forEach(
+                period ->
+                    watches.add(
+                        trouble == Trouble.BLOCKED
+                            ? new Blockage(period)
+                            : new Outage(broker, period)));
+      }
+    }
+    return watches;
   }
 
-  private long from() {
-    return observations.now() - Micros.of(selection.window());
-  }
-
-  /** The part of the window that has evidence begins here. */
-  private long start() {
-    return Math.max(firstMoment, from());
+  private Report conclude(RouteComparison.Scope scope) {
+    List<RouteResult> routeResults = new ArrayList<>();
+    List<CustomerResult> customers = new ArrayList<>();
+    List<Finding> patterns = new ArrayList<>();
+    scope.watches().forEach(watch -> patterns.addAll(watch.findings()));
+    Tallies selected = new Tallies(List.of());
+    for (RouteComparison route : routes.values()) {
+      route.finish(routeResults, customers, patterns);
+      selected.merge(route.selected);
+    }
+    Tally rabbitmq = selected.total(Broker.RABBITMQ);
+    Tally pulsar = selected.total(Broker.PULSAR);
+    return new Report(
+        Report.VERSION,
+        Conclusions.verdict(customers),
+        Conclusions.summary(customers),
+        observations.now() == 0
+            ? null
+            : new Report.Window(instant(scope.firstMoment()), instant(observations.now())),
+        config.rehearsal() != null,
+        new Report.Totals(rabbitmq.toCounts(), pulsar.toCounts()),
+        Conclusions.findings(patterns, rabbitmq, pulsar, customers),
+        Conclusions.lag(rabbitmq, pulsar),
+        routeResults,
+        customers);
   }
 
   private static String instant(long micros) {

@@ -7,6 +7,7 @@ import dev.hopover.reports.Report.LagPoint;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -14,21 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a report says of all its customers together. */
 final class Conclusions {
-  private static final List<Count> FAULTS =
-      List.of(
-          Count.LOST,
-          Count.OVERDUE,
-          Count.CORRUPT,
-          Count.OUT_OF_ORDER,
-          Count.DUPLICATES,
-          Count.FAILED,
-          Count.UNKNOWN,
-          Count.UNVERIFIED,
-          Count.UNEXPECTED,
-          Count.SHED,
-          Count.EXPIRED,
-          Count.DEAD_LETTERED,
-          Count.CLOCK_SKEW);
   private static final List<Double> PERCENTILES =
       List.of(0.0, 25.0, 50.0, 75.0, 90.0, 95.0, 97.5, 99.0, 99.5, 99.9, 99.95, 99.99);
 
@@ -54,13 +40,18 @@ final class Conclusions {
             unshadowed == 0 ? "" : ", " + Words.number(unshadowed) + " not yet shadowed");
   }
 
-  /** Both brokers' faults, worst first. RabbitMQ's decide nothing, and show only here. */
-  static List<String> findings(Report.Totals totals) {
-    List<String> findings = new ArrayList<>();
-    for (Count fault : FAULTS) {
-      addFinding(findings, Broker.PULSAR, totals.pulsar(), fault);
-      addFinding(findings, Broker.RABBITMQ, totals.rabbitmq(), fault);
+  /** Faults first: loss, then the patterns that may explain the other counts, then those. */
+  static List<Finding> findings(
+      List<Finding> patterns, Tally rabbitmq, Tally pulsar, List<CustomerResult> rows) {
+    List<Finding> findings = new ArrayList<>();
+    for (Count count : CountFindings.FAULTS) {
+      findings.addAll(new CountFindings(Broker.PULSAR, pulsar, rows).of(count));
+      findings.addAll(new CountFindings(Broker.RABBITMQ, rabbitmq, rows).of(count));
+      if (count == Count.LOST) {
+        findings.addAll(patterns);
+      }
     }
+    findings.sort(Comparator.comparing(Finding::fault).reversed());
     return findings;
   }
 
@@ -74,29 +65,6 @@ final class Conclusions {
 
   private static @Nullable Double lag(Tally tally, double percentile) {
     return tally.lag.getTotalCount() == 0 ? null : tally.lagMillis(percentile);
-  }
-
-  private static void addFinding(List<String> findings, Broker broker, Counts counts, Count fault) {
-    if (fault == Count.UNVERIFIED && !counts.observed()) {
-      findings.add(broker + ": not observed, because its consumers keep no evidence");
-    } else if (counts.get(fault) > 0) {
-      String causes =
-          counts.causes().stream()
-              .filter(cause -> cause.count().equals(fault.key()))
-              .map(
-                  cause ->
-                      cause.copies() == counts.get(fault)
-                          ? cause.cause()
-                          : cause.cause() + ": " + Words.number(cause.copies()))
-              .collect(Collectors.joining("; "));
-      findings.add(
-          "%s: %s %s%s"
-              .formatted(
-                  broker,
-                  Words.number(counts.get(fault)),
-                  fault.label(),
-                  causes.isEmpty() ? "" : " (" + causes + ")"));
-    }
   }
 
   private static Map<String, Verdict> byCustomer(List<CustomerResult> rows) {

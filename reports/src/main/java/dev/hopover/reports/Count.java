@@ -1,6 +1,7 @@
 package dev.hopover.reports;
 
 import dev.hopover.Words;
+import java.util.stream.Stream;
 import org.apache.commons.text.CaseUtils;
 
 /** What the comparator counts on each broker. docs/report.md defines each one. */
@@ -31,6 +32,16 @@ public enum Count {
   OUT_OF_ORDER,
   UNEXPECTED,
   CLOCK_SKEW;
+
+  /** Reads {@code deadLettered}, {@code dead-lettered} or {@code duplicate}. */
+  public static Count parse(String text) {
+    String bare = text.replaceAll("[-_ ]", "");
+    return Stream.of(values())
+        .filter(
+            count -> count.key().equalsIgnoreCase(bare) || count.key().equalsIgnoreCase(bare + "s"))
+        .findFirst()
+        .orElseGet(() -> Words.parse(Count.class, text));
+  }
 
   /** Its name in report.json. */
   public String key() {

@@ -12,10 +12,17 @@ import java.util.Map;
  * @param observed false if there were copies but none of their consumers keeps evidence
  */
 public record Counts(
-    @JsonIgnore Map<Count, Long> counts, boolean observed, Lag lagMillis, List<Cause> causes) {
+    @JsonIgnore Map<Count, Long> counts, boolean observed, Lag lagMillis, List<Part> causes) {
 
   public long get(Count count) {
     return counts.getOrDefault(count, 0L);
+  }
+
+  public long get(Count count, String cause) {
+    return causes.stream()
+        .filter(part -> part.count().equals(count.key()) && part.cause().equals(cause))
+        .mapToLong(Part::copies)
+        .sum();
   }
 
   /** Whether any copy went to the broker, or came from it. */
@@ -36,5 +43,5 @@ public record Counts(
   public record Lag(double p50, double p99, double p999, double max) {}
 
   /** How many of a count, named by its key, have one likely cause. */
-  public record Cause(String count, String cause, long copies) {}
+  public record Part(String count, String cause, long copies) {}
 }

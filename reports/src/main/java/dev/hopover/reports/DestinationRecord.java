@@ -1,5 +1,6 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
 import dev.hopover.Micros;
 import dev.hopover.evidence.ConsumerName;
 import dev.hopover.evidence.Holding;
@@ -9,77 +10,80 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What the samples showed of one subscriber's share of one queue or topic. */
 final class DestinationRecord {
-  /** Of equal samples within this time only the first and the last are kept. */
+  /**
+   * Equal samples are kept this far apart at first, and ever further the longer they stay equal.
+   */
   private static final long THINNING = 60 * Micros.SECOND;
 
   private final List<Point> points = new ArrayList<>();
+  private long equalSince;
+  private long lastCountedAsOf;
   private final List<BlindSpot> blindSpots = new ArrayList<>();
   private final NavigableMap<Long, Long> empty = new TreeMap<>();
   private final NavigableMap<Position, Long> cursors = new TreeMap<>();
+
+  /**
+   * For each entry that was seen as the topic's newest, the first and last sample that saw it so.
+   */
+  private final NavigableMap<Position, Sighting> newest = new TreeMap<>();
 
   /** By the ledger that followed: times in which the broker may have forgotten a consumer. */
   private final NavigableMap<Long, BlindSpot> reloads = new TreeMap<>();
 
   void sampled(Sample sample, Holding holding) {
     int size = points.size();
-    if (size >= 2
-        && points.get(size - 1).isRepeatedBy(sample, holding)
-        && points.get(size - 2).isRepeatedBy(sample, holding)) {
+    if (size == 0 || !points.get(size - 1).isRepeatedBy(sample, holding)) {
+      equalSince = sample.at();
+    } else if (size >= 2
+        && points.get(size - 2).isRepeatedBy(sample, holding)
+        && sample.at() - points.get(size - 2).at()
+            < Math.max(THINNING, points.get(size - 2).at() - equalSince)) {
       points.remove(size - 1);
+    }
+    if (holding.taken() != Holding.UNCOUNTED) {
+      lastCountedAsOf = Math.max(lastCountedAsOf, sample.asOf());
     }
     points.add(new Point(sample.asOf(), sample.at(), holding));
   }
 
-  void complete(LaneRecord lane) {
+  void complete(LaneRecord lane, Broker broker) {
     points.sort(Comparator.comparingLong(Point::at));
-    long openLedger = -1;
-    for (int i = 0; i < points.size(); i++) {
-      Point point = points.get(i);
-      Holding holding = point.holding();
-      if (holding.backlog() == 0) {
-        empty.put(point.asOf(), point.at());
-      }
-      long since = i == 0 ? 0 : points.get(i - 1).asOf();
-      boolean unwatched = !lane.wasConsumedBetween(since, point.at());
-      Holding.Cursor cursor = holding.cursor();
-      if (cursor != null) {
-        cursors.putIfAbsent(cursor.acked(), point.at());
-        if (unwatched && cursor.openLedger() != openLedger) {
-          reloads.put(
-              cursor.openLedger(),
-              new BlindSpot(
-                  since, point.at(), "Pulsar may have restarted while no journal was kept"));
-        }
-        openLedger = cursor.openLedger();
-      }
-      long until = i + 1 == points.size() ? Long.MAX_VALUE : points.get(i + 1).at();
-      for (String consumer : holding.consumers()) {
-        OptionalLong journal = ConsumerName.journal(consumer);
-        if (journal.isEmpty() || !lane.hasJournal(journal.getAsLong())) {
-          new BlindSpot(
-                  since,
-                  until,
-                  journal.isEmpty()
-                      ? "a consumer keeps no evidence"
-                      : "a consumer's journal is missing")
-              .appendTo(blindSpots);
-        }
-      }
-      // A consumer can come and go between two samples, but the broker's count remembers it.
-      boolean dispatched =
-          holding.dispatched() > 0
-              && (i == 0 || holding.dispatched() != points.get(i - 1).holding().dispatched());
-      if (dispatched && unwatched) {
-        new BlindSpot(since, point.at(), "messages went to a consumer that left no journal")
+    points.stream()
+        .filter(point -> point.holding().backlog() == 0)
+        .forEach(point -> empty.put(point.asOf(), point.at()));
+    noteStrangers(lane);
+    noteCursors(lane);
+    List<Point> counted = counted();
+    for (int i = 0;
+        i < (broker == Broker.PULSAR ? counted.size() : Math.min(1, counted.size()));
+        i++) {
+      Point before = i == 0 ? null : counted.get(i - 1);
+      if (counted.get(i).wentToPassersBy(before)) {
+        new BlindSpot(before == null ? 0 : before.asOf(), counted.get(i).at(), Cause.TAKEN_UNSEEN)
             .appendTo(blindSpots);
       }
     }
+  }
+
+  /** How far the broker's count rose from the first sample on. A restart sets it back. */
+  long takenSinceFirstSample() {
+    long sum = 0;
+    long highest = -1;
+    for (Point point : counted()) {
+      long taken = point.holding().taken();
+      // Two samplers can be slightly out of step, which is no restart.
+      long base = highest < 0 ? taken : taken < highest / 2 ? 0 : highest;
+      highest = Math.max(base, taken);
+      sum += highest - base;
+    }
+    return sum;
   }
 
   /** When a sample first showed Pulsar's cursor past a copy that was published at the time. */
@@ -92,18 +96,50 @@ final class DestinationRecord {
     return OptionalLong.empty();
   }
 
+  /** Whether a later sample has the broker's count of what consumers took. */
+  boolean wasCountedAfter(long time) {
+    return lastCountedAsOf > time;
+  }
+
   /** When the destination was first known to have been empty after the time. */
   OptionalLong emptyAfter(long time) {
     var sample = empty.higherEntry(time);
     return sample == null ? OptionalLong.empty() : OptionalLong.of(sample.getValue());
   }
 
-  @Nullable String blindCause(long from, long to) {
+  /** A sample cannot miss a copy that was confirmed before it, or see one published after it. */
+  long skew(Stay stay) {
+    Position position = stay.position();
+    if (position == null || position.ledger() < 0) {
+      return 0;
+    }
+    var without = newest.lowerEntry(position);
+    var with = newest.ceilingEntry(position);
+    return Math.max(
+        without == null ? 0 : Math.max(0, without.getValue().lastAsOf() - stay.confirmedAt()),
+        with == null ? 0 : stay.from() - with.getValue().firstAt());
+  }
+
+  /** An ack is recorded before it leaves, so no earlier sample can show the cursor past it. */
+  long ackSkew(Stay stay, long ackedAt) {
+    Position position = stay.position();
+    long passedAt =
+        position == null || position.ledger() < 0
+            ? Fate.NEVER
+            : passed(position, stay.from()).orElse(Fate.NEVER);
+    return passedAt < Math.min(ackedAt, stay.expiresAt()) ? ackedAt - passedAt : 0;
+  }
+
+  @Nullable Cause blindCause(long from, long to) {
     return BlindSpot.causeIn(blindSpots, from, to);
   }
 
+  List<BlindSpot> blindSpots() {
+    return blindSpots;
+  }
+
   /** Why a copy that is gone from the position may have been consumed unseen; or null. */
-  @Nullable String reloadCause(Position position, long from, long to) {
+  @Nullable Cause reloadCause(Position position, long from, long to) {
     return BlindSpot.causeIn(reloads.tailMap(position.ledger(), false).values(), from, to);
   }
 
@@ -112,9 +148,84 @@ final class DestinationRecord {
     return points;
   }
 
+  Optional<Holding> latest() {
+    return points.isEmpty()
+        ? Optional.empty()
+        : Optional.of(points.get(points.size() - 1).holding());
+  }
+
+  private List<Point> counted() {
+    return points.stream().filter(point -> point.holding().taken() != Holding.UNCOUNTED).toList();
+  }
+
+  private void noteStrangers(LaneRecord lane) {
+    for (int i = 0; i < points.size(); i++) {
+      long since = i == 0 ? 0 : points.get(i - 1).asOf();
+      long until = i + 1 == points.size() ? Fate.NEVER : points.get(i + 1).at();
+      for (Holding.Taker consumer : points.get(i).holding().consumers()) {
+        OptionalLong journal = ConsumerName.journal(consumer.name());
+        if (journal.isEmpty() || !lane.attendance.has(journal.getAsLong())) {
+          new BlindSpot(since, until, journal.isEmpty() ? Cause.STRANGER : Cause.JOURNAL_MISSING)
+              .appendTo(blindSpots);
+        }
+      }
+    }
+  }
+
+  private void noteCursors(LaneRecord lane) {
+    long openLedger = -1;
+    long since = 0;
+    for (Point point : points) {
+      Holding.Cursor cursor = point.holding().cursor();
+      if (cursor == null) {
+        continue;
+      }
+      cursors.putIfAbsent(cursor.acked(), point.at());
+      if (cursor.newest() != null) {
+        newest.merge(
+            cursor.newest(),
+            new Sighting(point.at(), point.asOf()),
+            (first, next) -> new Sighting(first.firstAt(), next.lastAsOf()));
+      }
+      if (cursor.openLedger() != openLedger && !lane.attendance.coversAllOf(since, point.at())) {
+        reloads.put(cursor.openLedger(), new BlindSpot(since, point.at(), Cause.RELOADED));
+      }
+      openLedger = cursor.openLedger();
+      since = point.asOf();
+    }
+  }
+
+  private record Sighting(long firstAt, long lastAsOf) {}
+
   record Point(long asOf, long at, Holding holding) {
     private boolean isRepeatedBy(Sample sample, Holding next) {
-      return holding.equals(next) && sample.at() >= at && sample.at() - at < THINNING;
+      return holding.equals(next) && sample.at() >= at;
+    }
+
+    /**
+     * A consumer can come and go between two samples, but the broker's count remembers it: more is
+     * put down to consumers that have left than those that were listed had taken.
+     */
+    private boolean wentToPassersBy(@Nullable Point before) {
+      if (before == null || holding.taken() < before.holding.taken()) {
+        return takenByTheDeparted() > 0;
+      }
+      long explained =
+          before.holding.consumers().stream()
+              .filter(
+                  earlier ->
+                      holding.consumers().stream()
+                          .noneMatch(
+                              now ->
+                                  now.name().equals(earlier.name())
+                                      && now.taken() >= earlier.taken()))
+              .mapToLong(Holding.Taker::taken)
+              .sum();
+      return takenByTheDeparted() - before.takenByTheDeparted() > explained;
+    }
+
+    private long takenByTheDeparted() {
+      return holding.taken() - holding.consumers().stream().mapToLong(Holding.Taker::taken).sum();
     }
   }
 }

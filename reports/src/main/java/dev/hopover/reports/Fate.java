@@ -5,6 +5,7 @@ import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.StreamId;
+import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
 import java.util.List;
@@ -18,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  * @param strays receipts that no publish accounts for
  */
 record Fate(
-    StreamId stream, @Nullable Published published, List<CopyFate> copies, List<Received> strays) {
+    List<MessageEvent> history,
+    @Nullable Published published,
+    List<CopyFate> copies,
+    List<Received> strays) {
   static final long NEVER = Long.MAX_VALUE;
 
   /**
@@ -26,6 +30,7 @@ record Fate(
    *
    * @param cause empty if there is nothing to explain
    * @param answered whether the evidence has the broker's answer
+   * @param skew by how much a sample proves the publisher's clock and the sampler's apart
    * @param ends one for each subscriber, if the copy was confirmed
    */
   record CopyFate(
@@ -35,21 +40,39 @@ record Fate(
       String cause,
       boolean answered,
       long confirmedAt,
-      List<End> ends) {}
+      long skew,
+      List<End> ends) {
+    static CopyFate unconfirmed(
+        Broker broker, Role role, Count publish, String cause, boolean answered) {
+      return new CopyFate(broker, role, publish, cause, answered, NEVER, 0, List.of());
+    }
+  }
 
   /** How the copy ended for one subscriber. */
-  record End(Lane lane, String destination, Outcome outcome, Deliveries deliveries) {}
+  record End(Stay stay, Outcome outcome, Deliveries deliveries) {
+    Lane lane() {
+      return stay.lane();
+    }
+
+    boolean isWaiting() {
+      return outcome.count() == Count.PENDING || outcome.count() == Count.OVERDUE;
+    }
+  }
 
   /**
    * One of the counts of a confirmed copy.
    *
    * @param leftAt when the broker was done with the copy
    */
-  record Outcome(Count count, String cause, long leftAt) {}
+  record Outcome(Count count, @Nullable Cause cause, long leftAt) {}
 
-  /** How often, and how, a subscriber was handed the copy. */
-  record Deliveries(
-      long firstAt, int redelivered, int duplicates, boolean resent, boolean corrupt) {}
+  StreamId stream() {
+    return history.get(0).stream();
+  }
+
+  long sequence() {
+    return history.get(0).sequence();
+  }
 
   /** The due time, or for a message without a publish record the time that it was seen. */
   long dueAt() {

@@ -1,43 +1,42 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
 import dev.hopover.evidence.ConsumerName;
 import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
 import java.util.TreeMap;
+import org.apache.commons.lang3.ObjectUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Who consumed one lane when, and what the samples showed of it. */
 final class LaneRecord {
-  private final Map<Long, Attachment> attachments = new HashMap<>();
+  final Attendance attendance = new Attendance();
+
   private final Map<Long, Long> lastListed = new HashMap<>();
   private final Map<String, DestinationRecord> destinations = new HashMap<>();
   private final DestinationRecord unsampled = new DestinationRecord();
   private final List<BlindSpot> blindSpots = new ArrayList<>();
 
+  /** Those of all destinations together, for a copy whose destination is not known. */
+  private final List<BlindSpot> blindAnywhere = new ArrayList<>();
+
   /** Each sample's end by its start; and the same for those that found the delay queues empty. */
   private final NavigableMap<Long, Long> samples = new TreeMap<>();
 
   private final NavigableMap<Long, Long> nothingWaiting = new TreeMap<>();
-  private long wholeUpTo = Long.MAX_VALUE;
+  private long wholeUpTo = Fate.NEVER;
+  private long recordedAcks;
 
-  void attached(JournalState writer, long at) {
-    attachments.merge(
-        writer.id,
-        new Attachment(writer, at, Long.MAX_VALUE),
-        (first, again) -> new Attachment(writer, first.from(), Long.MAX_VALUE));
-  }
-
-  void detached(JournalState writer, long at) {
-    Attachment attachment = attachments.get(writer.id);
-    attachments.put(
-        writer.id, new Attachment(writer, attachment == null ? 0 : attachment.from(), at));
+  void acked() {
+    recordedAcks++;
   }
 
   void sampled(Sample sample) {
@@ -49,20 +48,17 @@ final class LaneRecord {
       destinations
           .computeIfAbsent(holding.destination(), name -> new DestinationRecord())
           .sampled(sample, holding);
-      for (String consumer : holding.consumers()) {
-        ConsumerName.journal(consumer)
+      for (Holding.Taker consumer : holding.consumers()) {
+        ConsumerName.journal(consumer.name())
             .ifPresent(journal -> lastListed.merge(journal, sample.at(), Math::max));
       }
     }
   }
 
-  void complete(long now) {
-    for (Attachment attachment : attachments.values()) {
-      JournalState writer = attachment.writer();
-      blindSpots.addAll(writer.gaps);
-      if (!attachment.isOpen()) {
-        continue;
-      }
+  void complete(Broker broker, long now) {
+    attendance.complete(now);
+    attendance.writers().forEach(writer -> blindSpots.addAll(writer.gaps));
+    for (JournalState writer : attendance.unfinished()) {
       if (writer.isRunning(now)) {
         wholeUpTo = Math.min(wholeUpTo, writer.lastHeartbeat);
       } else {
@@ -73,36 +69,26 @@ final class LaneRecord {
         blindSpots.add(
             new BlindSpot(
                 writer.lastHeartbeat,
-                without == null ? Long.MAX_VALUE : without.getValue(),
-                "a consumer's journal breaks off"));
+                without == null ? Fate.NEVER : without.getValue(),
+                Cause.JOURNAL_BREAKS_OFF));
       }
     }
-    destinations.values().forEach(destination -> destination.complete(this));
+    destinations.values().forEach(destination -> destination.complete(this, broker));
+    destinations.values().stream()
+        .flatMap(destination -> destination.blindSpots().stream())
+        .sorted(Comparator.comparing(BlindSpot::cause).thenComparingLong(BlindSpot::from))
+        .forEach(spot -> spot.appendTo(blindAnywhere));
+    // RabbitMQ does not say who acked, but it does count the acks.
+    if (broker == Broker.RABBITMQ
+        && destinations.values().stream().mapToLong(DestinationRecord::takenSinceFirstSample).sum()
+            > recordedAcks) {
+      blindSpots.add(new BlindSpot(0, Fate.NEVER, Cause.TAKEN_UNSEEN));
+    }
   }
 
   /** Whether any consumer of the lane keeps evidence. */
   boolean isObserved() {
-    return !attachments.isEmpty();
-  }
-
-  boolean hasJournal(long journal) {
-    return attachments.containsKey(journal);
-  }
-
-  boolean wasConsumedBetween(long from, long to) {
-    return attachments.values().stream()
-        .anyMatch(attachment -> attachment.from() <= to && from <= attachment.knownUntil());
-  }
-
-  /**
-   * The first moment from the time on at which a consumer was attached; the time itself if none.
-   */
-  long attendedFrom(long time) {
-    return attachments.values().stream()
-        .filter(attachment -> attachment.knownUntil() >= time)
-        .mapToLong(attachment -> Math.max(time, attachment.from()))
-        .min()
-        .orElse(time);
+    return !attendance.isEmpty();
   }
 
   /** Whether every running consumer's journal has reached the time. */
@@ -129,18 +115,14 @@ final class LaneRecord {
   }
 
   /** Why an ack in the period could be missing from the evidence; null if it could not. */
-  @Nullable String blindCause(String destination, long from, long to) {
-    String cause = BlindSpot.causeIn(blindSpots, from, to);
-    return cause != null ? cause : destination(destination).blindCause(from, to);
-  }
-
-  private record Attachment(JournalState writer, long from, long to) {
-    boolean isOpen() {
-      return to == Long.MAX_VALUE && !writer.ended;
-    }
-
-    long knownUntil() {
-      return Math.min(to, writer.lastHeartbeat);
-    }
+  @Nullable Cause blindCause(DestinationRecord destination, long from, long to) {
+    Cause cause = BlindSpot.causeIn(blindSpots, from, to);
+    return cause == null || cause == Cause.TAKEN_UNSEEN
+        ? ObjectUtils.firstNonNull(
+            destination.points().isEmpty()
+                ? BlindSpot.causeIn(blindAnywhere, from, to)
+                : destination.blindCause(from, to),
+            cause)
+        : cause;
   }
 }

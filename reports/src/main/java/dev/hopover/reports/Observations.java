@@ -2,13 +2,19 @@ package dev.hopover.reports;
 
 import dev.hopover.Broker;
 import dev.hopover.Lane;
+import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.MessageEvent.Requeued;
+import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
+import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import dev.hopover.evidence.Settlement;
+import dev.hopover.evidence.Trouble;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.NavigableSet;
@@ -18,10 +24,11 @@ import java.util.TreeSet;
  * All that the evidence says apart from single messages: who wrote, who consumed, what was held.
  */
 final class Observations {
+  final Troubles troubles = new Troubles();
+
   private final Map<Long, JournalState> writers = new HashMap<>();
   private final Map<Lane, LaneRecord> lanes = new HashMap<>();
   private final LaneRecord unseen = new LaneRecord();
-
   private long now;
 
   void add(long journal, ProcessEvent event) {
@@ -32,19 +39,34 @@ final class Observations {
     } else if (event instanceof Ended) {
       writer.ended = true;
     } else if (event instanceof Gap gap) {
-      new BlindSpot(gap.from(), gap.at(), "a consumer's journal has a gap").appendTo(writer.gaps);
+      new BlindSpot(gap.from(), gap.at(), Cause.JOURNAL_GAP).appendTo(writer.gaps);
     } else if (event instanceof Attached attached) {
-      record(attached.lane()).attached(writer, event.at());
+      record(attached.lane()).attendance.attached(writer, event.at());
     } else if (event instanceof Detached detached) {
-      record(detached.lane()).detached(writer, event.at());
+      record(detached.lane()).attendance.detached(writer, event.at());
     } else if (event instanceof Sample sample) {
       record(sample.lane()).sampled(sample);
+    } else if (event instanceof Incident incident) {
+      troubles.add(writer, incident);
+    }
+  }
+
+  /** Counts RabbitMQ's acks, to be held against the broker's own count. */
+  void count(MessageEvent event) {
+    boolean acks =
+        event instanceof Requeued
+            || (event instanceof Settled settled && settled.settlement() != Settlement.NACK);
+    if (acks
+        && event instanceof MessageEvent.OnLane step
+        && step.lane().broker() == Broker.RABBITMQ) {
+      record(step.lane()).acked();
     }
   }
 
   /** Call once, after the last event and before any question. */
   void complete() {
-    lanes.values().forEach(lane -> lane.complete(now));
+    lanes.forEach((lane, record) -> record.complete(lane.broker(), now));
+    troubles.complete();
   }
 
   /** The evidence's last moment; 0 without any. */
@@ -68,6 +90,11 @@ final class Observations {
     return lanes.getOrDefault(lane, unseen);
   }
 
+  boolean wasDisconnected(Broker broker, long from, long to) {
+    return troubles.of(broker, Trouble.DISCONNECTED).stream()
+        .anyMatch(outage -> outage.touches(from, to));
+  }
+
   /** Whether the publisher's record of something at that time may simply not be written yet. */
   boolean isStillWriting(long publisher, long at) {
     JournalState writer = writers.get(publisher);
@@ -78,6 +105,16 @@ final class Observations {
 
   boolean isRunning(long publisher) {
     return isStillWriting(publisher, now);
+  }
+
+  /**
+   * Whether the publisher's journal has gaps, as when it rotates, and all of them before the time.
+   */
+  boolean hasOnlyGapsBefore(long publisher, long time) {
+    JournalState writer = writers.get(publisher);
+    return writer != null
+        && !writer.gaps.isEmpty()
+        && writer.gaps.stream().allMatch(gap -> gap.to() < time);
   }
 
   private LaneRecord record(Lane lane) {

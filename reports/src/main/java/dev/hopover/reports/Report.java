@@ -18,7 +18,7 @@ public record Report(
     @Nullable Window window,
     boolean rehearsal,
     Totals totals,
-    List<String> findings,
+    List<Finding> findings,
     List<LagPoint> lag,
     List<RouteResult> routes,
     List<CustomerResult> customers) {
@@ -42,6 +42,7 @@ public record Report(
    *
    * @param stage of the customer's latest message
    * @param pooled whether the customer is too quiet to judge alone, and passed with the route
+   * @param subscribers empty if the route has only one
    */
   public record CustomerResult(
       String customer,
@@ -51,7 +52,11 @@ public record Report(
       boolean pooled,
       List<String> reasons,
       Counts rabbitmq,
-      Counts pulsar) {}
+      Counts pulsar,
+      List<SubscriberResult> subscribers) {}
+
+  /** How one subscriber's confirmed copies ended. */
+  public record SubscriberResult(String subscriber, Counts rabbitmq, Counts pulsar) {}
 
   /**
    * Pulsar's backlog over time.

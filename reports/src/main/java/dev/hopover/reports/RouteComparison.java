@@ -1,7 +1,11 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
+import dev.hopover.Micros;
+import dev.hopover.Stage;
 import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
 import java.util.ArrayList;
@@ -12,36 +16,45 @@ import org.jspecify.annotations.Nullable;
  * Judges one route's customers, each alone and all pooled. It keeps one customer open at a time.
  */
 final class RouteComparison {
-  private final String name;
+  final Tallies pooled;
+  final Tallies selected;
+
   private final Rules rules;
+  private final Scope scope;
   private final Observations observations;
-  private final Selection selection;
-  private final long from;
   private final Classifier classifier;
   private final BacklogChart backlog;
-  private final Tally pooledRabbitmq = new Tally();
-  private final Tally pooledPulsar = new Tally();
-  private final Tally selectedRabbitmq = new Tally();
-  private final Tally selectedPulsar = new Tally();
+  private final SlowLane slowLane;
+  private final List<Watch> watches;
   private final List<Judged> judged = new ArrayList<>();
   private @Nullable Ledger open;
   private @Nullable StreamId lastStream;
   private long lastSequence;
 
-  RouteComparison(
-      String name,
-      Rules rules,
+  /**
+   * What all routes of one report share.
+   *
+   * @param from the window's start
+   * @param firstMoment where the part of the window that has evidence begins
+   */
+  record Scope(
       Observations observations,
       Selection selection,
       long from,
-      long chartFrom) {
-    this.name = name;
+      long firstMoment,
+      List<Watch> watches,
+      Listener listener) {}
+
+  RouteComparison(Rules rules, Scope scope) {
     this.rules = rules;
-    this.observations = observations;
-    this.selection = selection;
-    this.from = from;
+    this.scope = scope;
+    observations = scope.observations();
+    pooled = new Tallies(rules.subscribers());
+    selected = new Tallies(List.of());
     classifier = new Classifier(observations, rules);
-    backlog = new BacklogChart(observations, name, chartFrom);
+    backlog = new BacklogChart(observations, rules.name(), scope.firstMoment());
+    slowLane = new SlowLane(rules, observations);
+    watches = List.of(new Stalls(rules, observations), new HeldDelays(rules));
   }
 
   /** Takes one message's history. A customer's messages have to come together. */
@@ -50,38 +63,70 @@ final class RouteComparison {
     if (fate == null) {
       return;
     }
-    long sequence = history.get(0).sequence();
-    long skipped = fate.stream().equals(lastStream) ? sequence - lastSequence - 1 : sequence;
-    lastStream = fate.stream();
-    lastSequence = sequence;
+    long skipped = skippedBefore(fate);
+    String customer = fate.stream().customer();
     // The broker's figure includes messages from before the window, so the true one must too.
-    if (isSelected(fate.stream().customer())) {
+    if (isSelected(customer)) {
       backlog.add(fate);
     }
-    if (fate.dueAt() < from || (selection.stage() != null && selection.stage() != fate.stage())) {
+    Stage stage = scope.selection().stage();
+    if (fate.dueAt() < scope.from() || (stage != null && stage != fate.stage())) {
+      scope.listener().classified(fate, null);
       return;
     }
-    if (open == null || !open.covers(fate.stream())) {
+    if (open == null || !open.customer.equals(customer)) {
       closeLedger();
-      open = new Ledger(fate.stream(), rules, observations);
+      open = new Ledger(customer, rules, observations);
     }
     open.add(fate, skipped);
+    scope.listener().classified(fate, isSelected(customer) ? open : null);
+    Published published = fate.published();
+    // Others' messages count too: they show whether a lane moves, and what it is busy with.
+    if (published != null) {
+      watches.forEach(watch -> watch.add(published, fate));
+      scope.watches().forEach(watch -> watch.add(published, fate));
+    }
   }
 
   /** Adds this route's share to a report's parts. */
-  void finish(
-      List<RouteResult> routes, List<CustomerResult> customers, Tally rabbitmq, Tally pulsar) {
+  void finish(List<RouteResult> routes, List<CustomerResult> customers, List<Finding> findings) {
     closeLedger();
     if (judged.isEmpty()) {
       return;
     }
-    Judgement pool = Judgement.of(pooledPulsar, pooledRabbitmq, rules);
-    routes.add(new RouteResult(name, pool.verdict(), pool.gates(), backlog.finish()));
+    Judgement pool = Judgement.of(pooled, rules);
+    Report.Backlog chart = backlog.finish();
+    routes.add(new RouteResult(rules.name(), pool.verdict(), pool.gates(), chart));
     judged.forEach(
         customer ->
             customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));
-    rabbitmq.merge(selectedRabbitmq);
-    pulsar.merge(selectedPulsar);
+    watches.forEach(watch -> findings.addAll(watch.findings()));
+    slowLane.find(chart, backlog.worked()).ifPresent(findings::add);
+    if (backlog.isSampledAtOnce()) {
+      BatchFactor.find(rules, chart).ifPresent(findings::add);
+    }
+  }
+
+  /** By how much the clocks disagree, if that is more than the route allows; or else 0. */
+  long intolerableSkew() {
+    long skew =
+        Math.max(pooled.total(Broker.PULSAR).worstSkew, pooled.total(Broker.RABBITMQ).worstSkew);
+    return skew > Micros.of(rules.gates().maxEarly()) ? skew : 0;
+  }
+
+  /**
+   * Messages that were rotated out of a journal before they could be due in the window are no gap.
+   */
+  private long skippedBefore(Fate fate) {
+    long skipped =
+        fate.stream().equals(lastStream) ? fate.sequence() - lastSequence - 1 : fate.sequence();
+    lastStream = fate.stream();
+    lastSequence = fate.sequence();
+    return skipped > 0
+            && observations.hasOnlyGapsBefore(
+                fate.stream().publisher(), scope.from() - rules.maxDelay())
+        ? 0
+        : skipped;
   }
 
   private void closeLedger() {
@@ -90,15 +135,15 @@ final class RouteComparison {
     if (ledger == null) {
       return;
     }
-    pooledRabbitmq.merge(ledger.rabbitmq);
-    pooledPulsar.merge(ledger.pulsar);
+    pooled.merge(ledger.tallies);
     if (!isSelected(ledger.customer)) {
       return;
     }
-    selectedRabbitmq.merge(ledger.rabbitmq);
-    selectedPulsar.merge(ledger.pulsar);
-    Judgement judgement = Judgement.of(ledger.pulsar, ledger.rabbitmq, rules);
-    Counts pulsar = ledger.pulsar.toCounts();
+    selected.merge(ledger.tallies);
+    Judgement judgement = Judgement.of(ledger.tallies, rules);
+    Tally onPulsar = ledger.tallies.total(Broker.PULSAR);
+    slowLane.add(ledger.customer, onPulsar);
+    Counts pulsar = onPulsar.toCounts();
     List<String> reasons =
         pulsar.hasCopies()
             ? judgement.reasons()
@@ -108,17 +153,31 @@ final class RouteComparison {
         new Judged(
             new CustomerResult(
                 ledger.customer,
-                name,
+                rules.name(),
                 ledger.stage(),
                 judgement.verdict(),
                 false,
                 reasons,
-                ledger.rabbitmq.toCounts(),
-                pulsar),
+                ledger.tallies.total(Broker.RABBITMQ).toCounts(),
+                pulsar,
+                subscribers(ledger.tallies)),
             judgement.quiet()));
   }
 
-  private CustomerResult withPool(CustomerResult alone, Judgement pool) {
+  private static List<Report.SubscriberResult> subscribers(Tallies tallies) {
+    return tallies.subscribers().size() < 2
+        ? List.of()
+        : tallies.subscribers().stream()
+            .map(
+                name ->
+                    new Report.SubscriberResult(
+                        name,
+                        tallies.of(name, Broker.RABBITMQ).toCounts(),
+                        tallies.of(name, Broker.PULSAR).toCounts()))
+            .toList();
+  }
+
+  private static CustomerResult withPool(CustomerResult alone, Judgement pool) {
     boolean passes = pool.verdict() == Verdict.PASS;
     List<String> reasons =
         passes
@@ -129,17 +188,19 @@ final class RouteComparison {
                 "the route's pooled evidence does not pass either: " + pool.reasons().get(0));
     return new CustomerResult(
         alone.customer(),
-        name,
+        alone.route(),
         alone.stage(),
         passes ? Verdict.PASS : alone.verdict(),
         passes,
         reasons,
         alone.rabbitmq(),
-        alone.pulsar());
+        alone.pulsar(),
+        alone.subscribers());
   }
 
   private boolean isSelected(String customer) {
-    return selection.customer() == null || selection.customer().equals(customer);
+    String only = scope.selection().customer();
+    return only == null || only.equals(customer);
   }
 
   private record Judged(CustomerResult alone, boolean quiet) {}

@@ -36,7 +36,7 @@ final class Tally {
 
   long delayed;
   long delayedDelivered;
-  long notObserved;
+
   long earliest;
   long worstSkew;
 
@@ -62,6 +62,21 @@ final class Tally {
     return sum;
   }
 
+  long get(Count count, Cause cause) {
+    return causes(count).getOrDefault(cause.text, 0L);
+  }
+
+  Map<String, Long> causes(Count count) {
+    return causes.getOrDefault(count, Map.of());
+  }
+
+  /** How many copies lagged more than that while a consumer ran. */
+  long slowerThan(long micros) {
+    return attendedLag.getMaxValue() <= micros
+        ? 0
+        : attendedLag.getCountBetweenValues(micros, attendedLag.getMaxValue());
+  }
+
   /** Copies whose publish has ended. */
   long copies() {
     return get(Count.CONFIRMED, Count.FAILED, Count.UNKNOWN, Count.SHED);
@@ -83,7 +98,7 @@ final class Tally {
   /** Like " (buffer full)": the commonest cause among the counts, or nothing. */
   String mainCause(Count... among) {
     return Stream.of(among)
-        .flatMap(count -> causes.getOrDefault(count, Map.of()).entrySet().stream())
+        .flatMap(count -> causes(count).entrySet().stream())
         .max(Map.Entry.comparingByValue())
         .map(cause -> " (" + cause.getKey() + ")")
         .orElse("");
@@ -102,7 +117,7 @@ final class Tally {
     late += other.late;
     delayed += other.delayed;
     delayedDelivered += other.delayedDelivered;
-    notObserved += other.notObserved;
+
     earliest = Math.max(earliest, other.earliest);
     worstSkew = Math.max(worstSkew, other.worstSkew);
   }
@@ -119,14 +134,14 @@ final class Tally {
   Counts toCounts() {
     Map<Count, Long> values = new EnumMap<>(Count.class);
     counts.forEach((count, copies) -> values.put(count, copies[0]));
-    List<Counts.Cause> causeList = new ArrayList<>();
+    List<Counts.Part> causeList = new ArrayList<>();
     causes.forEach(
         (count, byCause) ->
             byCause.forEach(
-                (cause, copies) -> causeList.add(new Counts.Cause(count.key(), cause, copies))));
+                (cause, copies) -> causeList.add(new Counts.Part(count.key(), cause, copies))));
     return new Counts(
         values,
-        notObserved == 0 || get(Count.DELIVERED) > 0,
+        get(Count.UNVERIFIED, Cause.NOT_OBSERVED) == 0 || get(Count.DELIVERED) > 0,
         new Counts.Lag(lagMillis(50), lagMillis(99), lagMillis(99.9), lagMillis(100)),
         causeList);
   }

@@ -108,7 +108,7 @@ class OutcomesTest {
     story.sample(
         PULSAR,
         0,
-        new Holding("acme", 0, 0, 0, new Holding.Cursor(new Position(1, 200), 2), List.of()));
+        new Holding("acme", 0, 0, 0, new Holding.Cursor(new Position(1, 200), 2, null), List.of()));
 
     assertOne(Count.UNVERIFIED, Verdict.INCONCLUSIVE);
   }

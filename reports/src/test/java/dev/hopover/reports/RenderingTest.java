@@ -4,11 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hopover.evidence.Result;
+import dev.hopover.evidence.Settlement;
 import dev.hopover.reports.render.ReportFiles;
 import dev.hopover.reports.render.TextReport;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -63,6 +66,8 @@ class RenderingTest {
   private Report report() {
     Story story = new Story(directory, route -> route);
     story.healthy(HOSTILE, 100);
+    story.handle(
+        story.publish(HOSTILE, Duration.ZERO, 0, Result.SHED), Story.RABBITMQ, Settlement.NACK);
     story.sampleEmpty(Story.PULSAR, HOSTILE);
     return story.report();
   }

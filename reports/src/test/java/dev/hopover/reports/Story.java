@@ -10,6 +10,7 @@ import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;
 import dev.hopover.config.Route;
+import dev.hopover.config.RouteBuilder;
 import dev.hopover.evidence.ConsumerName;
 import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.Journal;
@@ -47,12 +48,16 @@ final class Story {
   final Journal publisher;
   final Journal consumer;
   final Journal sampler;
+
+  /** Of the messages published from now on. */
+  String applicationId = "";
+
   private final AtomicLong now = new AtomicLong(Micros.of(Instant.parse("2027-01-01T00:00:00Z")));
   private final Map<String, Long> sequences = new HashMap<>();
   private final List<Journal> open = new ArrayList<>();
   private long entries;
 
-  Story(Path directory, UnaryOperator<Route.Builder> route) {
+  Story(Path directory, UnaryOperator<RouteBuilder> route) {
     config =
         Config.of(
             RabbitSettings.of("amqp://127.0.0.1", "http://127.0.0.1"),
@@ -103,7 +108,7 @@ final class Story {
             List.of("service"),
             key,
             -1,
-            "");
+            applicationId);
     publisher.append(published);
     publisher.append(
         new Attempted(
@@ -143,8 +148,14 @@ final class Story {
   }
 
   void handle(Published message, Lane lane, Settlement settlement) {
+    work(message, lane, Duration.ZERO, settlement);
+  }
+
+  void work(Published message, Lane lane, Duration time, Settlement settlement) {
     pass(Duration.ofMillis(1));
-    consumer.append(new Received(now(), message.stream(), message.sequence(), lane, 1, true));
+    consumer.append(
+        new Received(now(), message.stream(), message.sequence(), lane, 1, true, false));
+    pass(time);
     consumer.append(new Settled(now(), message.stream(), message.sequence(), lane, settlement));
   }
 
@@ -162,8 +173,9 @@ final class Story {
 
   /** A sample in which the customer's destination has let go of all that was published. */
   void sampleEmpty(Lane lane, String customer, String... otherConsumers) {
-    List<String> consumers =
+    List<Holding.Taker> consumers =
         Stream.concat(Stream.of(ConsumerName.of(consumer.id())), Stream.of(otherConsumers))
+            .map(name -> new Holding.Taker(name, 0))
             .toList();
     sample(
         lane,
@@ -178,7 +190,7 @@ final class Story {
   }
 
   static Holding.Cursor cursorAt(long entry) {
-    return new Holding.Cursor(new Position(1, entry), 1);
+    return new Holding.Cursor(new Position(1, entry), 1, null);
   }
 
   void sample(Lane lane, long waiting, Holding holding) {

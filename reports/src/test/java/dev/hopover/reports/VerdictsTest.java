@@ -281,7 +281,8 @@ class VerdictsTest {
                           row.pulsar().get(Count.LOST), row.pulsar().get(Count.DUPLICATES)
                         })
                 .containsExactly(counts));
-    assertThat(Comparison.report(story.config, Selection.ALL, 50_000)).isEqualTo(report);
+    assertThat(Comparison.report(story.config, Selection.ALL, 50_000, () -> (fate, ledger) -> {}))
+        .isEqualTo(report);
   }
 
   private CustomerResult row(String customer) {

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** One broker's folder, which is also its working and home directory. */
@@ -22,6 +23,13 @@ record BrokerHome(Path path) {
 
   Path write(String name, String content) throws IOException {
     return Files.writeString(file(name), content);
+  }
+
+  /** Writes a configuration file, with more settings after the usual ones. */
+  Path configure(String name, String usual, Map<String, String> more) throws IOException {
+    StringBuilder text = new StringBuilder(usual);
+    more.forEach((key, value) -> text.append(key).append(" = ").append(value).append('\n'));
+    return write(name, text.toString());
   }
 
   ProcessBuilder command(List<String> line) {

@@ -57,10 +57,11 @@ record PulsarBroker(Child process, Ports ports) {
     return Path.of(folder).toAbsolutePath();
   }
 
-  static PulsarBroker launch(Path jars, Path brokers, Ports ports, Supervisor supervisor)
+  static PulsarBroker launch(
+      Path jars, Path brokers, Ports ports, Map<String, String> settings, Supervisor supervisor)
       throws IOException {
     BrokerHome home = BrokerHome.create(brokers, "pulsar");
-    home.write("standalone.conf", configuration(ports));
+    home.configure("standalone.conf", configuration(ports), settings);
     home.write("log4j2.properties", LOGGING);
 
     List<String> line = new ArrayList<>();

@@ -38,10 +38,14 @@ record RabbitBroker(Child process, Ports ports) {
       "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}";
 
   static RabbitBroker launch(
-      RabbitInstallation installation, Path brokers, Ports ports, Supervisor supervisor)
+      RabbitInstallation installation,
+      Path brokers,
+      Ports ports,
+      Map<String, String> settings,
+      Supervisor supervisor)
       throws IOException, InterruptedException {
     BrokerHome home = BrokerHome.create(brokers, "rabbitmq");
-    Map<String, String> environment = environment(home, ports);
+    Map<String, String> environment = environment(home, ports, settings);
 
     ProcessBuilder epmd = home.command(List.of(installation.epmd().toString()));
     epmd.environment().putAll(environment);
@@ -75,8 +79,9 @@ record RabbitBroker(Child process, Ports ports) {
   }
 
   /** Names every file, since each default is the machine's own, under /etc or /var. */
-  private static Map<String, String> environment(BrokerHome home, Ports ports) throws IOException {
-    Path configuration = home.write("rabbitmq.conf", configuration(ports));
+  private static Map<String, String> environment(
+      BrokerHome home, Ports ports, Map<String, String> settings) throws IOException {
+    Path configuration = home.configure("rabbitmq.conf", configuration(ports), settings);
     Path plugins = home.write("enabled_plugins", "[rabbitmq_management].\n");
     return Map.ofEntries(
         Map.entry("ERL_FLAGS", ERL_FLAGS),

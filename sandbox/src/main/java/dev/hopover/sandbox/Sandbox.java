@@ -6,6 +6,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 
 /**
  * A private RabbitMQ and a private Pulsar on free loopback ports, with their data and logs in one
@@ -19,17 +22,28 @@ public final class Sandbox implements AutoCloseable {
   public static final Duration STATISTICS_INTERVAL = Duration.ofMillis(500);
 
   private final Supervisor supervisor;
-  private final Endpoints endpoints;
+  private volatile RabbitBroker rabbit;
+  private volatile PulsarBroker pulsar;
 
-  private Sandbox(Supervisor supervisor, Endpoints endpoints) {
+  /** Keys and values for each broker's configuration file, beside the sandbox's own. */
+  public record Settings(Map<String, String> rabbitmq, Map<String, String> pulsar) {
+    public static final Settings NONE = new Settings(Map.of(), Map.of());
+  }
+
+  private Sandbox(Supervisor supervisor, RabbitBroker rabbit, PulsarBroker pulsar) {
     this.supervisor = supervisor;
-    this.endpoints = endpoints;
+    this.rabbit = rabbit;
+    this.pulsar = pulsar;
   }
 
   /** Returns when both brokers are usable. They end on {@link #close}, or when this JVM does. */
   public static Sandbox start(Path dir) {
+    return start(dir, Settings.NONE);
+  }
+
+  private static Sandbox start(Path dir, Settings settings) {
     try {
-      return launch(new SandboxDirectory(dir));
+      return launch(new SandboxDirectory(dir), settings);
     } catch (IOException | InterruptedException e) {
       if (e instanceof InterruptedException || Thread.currentThread().isInterrupted()) {
         Thread.currentThread().interrupt();
@@ -40,11 +54,11 @@ public final class Sandbox implements AutoCloseable {
   }
 
   /** Like {@link #start}, in a temporary directory that is deleted when the brokers end. */
-  public static Sandbox startTemporary() {
+  public static Sandbox startTemporary(Settings settings) {
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
     try {
       Path dir = Files.createTempDirectory(parent, "hopover-sandbox-");
-      Sandbox sandbox = start(dir);
+      Sandbox sandbox = start(dir, settings);
       // Only now, because a failed start's message points to a log in there.
       sandbox.supervisor.afterStop(() -> Folders.delete(dir));
       return sandbox;
@@ -59,7 +73,7 @@ public final class Sandbox implements AutoCloseable {
   public static Endpoints startDetached(Path dir) {
     Sandbox sandbox = start(dir);
     sandbox.supervisor.detach();
-    return sandbox.endpoints;
+    return sandbox.endpoints();
   }
 
   /**
@@ -80,7 +94,25 @@ public final class Sandbox implements AutoCloseable {
   }
 
   public Endpoints endpoints() {
-    return endpoints;
+    return new Endpoints(
+        rabbit.amqp(),
+        rabbit.management(),
+        pulsar.service(),
+        pulsar.admin(),
+        rabbit.process().pid(),
+        pulsar.process().pid());
+  }
+
+  /** Kills RabbitMQ as kill -9 does, starts it again, and returns when it is usable. */
+  public void crashRabbitMq() {
+    crash(
+        rabbit.process(), next -> rabbit = new RabbitBroker(next, rabbit.ports()), rabbit::isReady);
+  }
+
+  /** The same for Pulsar. */
+  public void crashPulsar() {
+    crash(
+        pulsar.process(), next -> pulsar = new PulsarBroker(next, pulsar.ports()), pulsar::isReady);
   }
 
   /** Returns when every process has ended. Does nothing the second time. */
@@ -89,8 +121,22 @@ public final class Sandbox implements AutoCloseable {
     supervisor.stop();
   }
 
+  private void crash(Child broker, Consumer<Child> replace, BooleanSupplier ready) {
+    try {
+      Child next = supervisor.crash(broker);
+      replace.accept(next);
+      supervisor.await(next, ready);
+      supervisor.announce(endpoints());
+    } catch (IOException e) {
+      throw broker.failure("could not be started again (" + e + ")");
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw broker.failure("was interrupted while starting again");
+    }
+  }
+
   @SuppressWarnings("try") // The claim is only held.
-  private static Sandbox launch(SandboxDirectory directory)
+  private static Sandbox launch(SandboxDirectory directory, Settings settings)
       throws IOException, InterruptedException {
     Path pulsarJars = PulsarBroker.jars();
     try (Closeable claim = directory.claim();
@@ -99,22 +145,20 @@ public final class Sandbox implements AutoCloseable {
       try {
         // Pulsar is the slower one, so it boots while RabbitMQ is found or downloaded.
         PulsarBroker pulsar =
-            PulsarBroker.launch(pulsarJars, directory.brokers(), ports, supervisor);
+            PulsarBroker.launch(
+                pulsarJars, directory.brokers(), ports, settings.pulsar(), supervisor);
         RabbitBroker rabbit =
             RabbitBroker.launch(
-                RabbitInstallation.locate(supervisor), directory.brokers(), ports, supervisor);
+                RabbitInstallation.locate(supervisor),
+                directory.brokers(),
+                ports,
+                settings.rabbitmq(),
+                supervisor);
         supervisor.await(rabbit.process(), rabbit::isReady);
         supervisor.await(pulsar.process(), pulsar::isReady);
-        Endpoints endpoints =
-            new Endpoints(
-                rabbit.amqp(),
-                rabbit.management(),
-                pulsar.service(),
-                pulsar.admin(),
-                rabbit.process().pid(),
-                pulsar.process().pid());
-        supervisor.announce(endpoints);
-        return new Sandbox(supervisor, endpoints);
+        Sandbox sandbox = new Sandbox(supervisor, rabbit, pulsar);
+        supervisor.announce(sandbox.endpoints());
+        return sandbox;
       } catch (Throwable e) {
         supervisor.stop();
         throw e;

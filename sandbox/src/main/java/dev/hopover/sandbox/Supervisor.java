@@ -44,6 +44,14 @@ final class Supervisor {
     return server;
   }
 
+  /** Returns the server's successor, which is not ready yet. */
+  synchronized Child crash(Child server) throws IOException, InterruptedException {
+    requireActive();
+    Child next = enrolled(server.crash());
+    servers.set(servers.indexOf(server), next);
+    return next;
+  }
+
   /** Runs a tool to its end, and returns whether it succeeded. */
   boolean run(ProcessBuilder command, Path log) throws IOException, InterruptedException {
     Child tool = spawn(command.command().get(0), command, log);
@@ -114,7 +122,10 @@ final class Supervisor {
   private synchronized Child spawn(String name, ProcessBuilder command, Path log)
       throws IOException {
     requireActive();
-    Child child = Child.start(name, command, log);
+    return enrolled(Child.start(name, command, log));
+  }
+
+  private Child enrolled(Child child) throws IOException {
     ProcessId process = ProcessId.of(child.process().toHandle()).orElse(null);
     if (process != null) {
       enrol(process);

@@ -5,16 +5,13 @@ import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.brokers.Connections;
 import dev.hopover.config.Config;
-import dev.hopover.evidence.ConsumerName;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Supplier;
 import org.apache.pulsar.client.api.PulsarClient;
 
 /** Runs handlers on lanes of either broker, and keeps their evidence in one journal. */
@@ -29,39 +26,30 @@ final class ConsumerEngine {
     this.journal = journal;
   }
 
-  /**
-   * Starts a lane.
-   *
-   * @param queues on RabbitMQ, the names of the lane's live queues at the moment
-   */
-  void attach(
-      Lane lane,
-      int workers,
-      int prefetch,
-      Handler handler,
-      Supplier<? extends Collection<String>> queues) {
-    String name = ConsumerName.of(journal.id());
+  void attach(Lane lane, int workers, int prefetch, Handler handler, Places places) {
+    LaneSetup setup =
+        new LaneSetup(config, lane, journal, workers, prefetch, () -> places.of(lane));
     Source source =
         lane.broker() == Broker.RABBITMQ
-            ? new RabbitSource(config, lane, name, workers, prefetch, queues)
-            : new PulsarSource(config, pulsarClient(lane.role()), lane, name, workers, prefetch);
+            ? new RabbitSource(setup)
+            : new PulsarSource(setup, pulsarClient(lane.role()));
     journal.append(new Attached(journal.now(), lane));
-    LaneWorkers laneWorkers = new LaneWorkers(lane, workers, handler, journal);
+    LaneWorkers laneWorkers = new LaneWorkers(setup, handler);
     lanes.add(new Running(lane, source, laneWorkers));
     source.start(laneWorkers::offer);
   }
 
-  long acked() {
-    return lanes.stream().mapToLong(running -> running.workers().acked()).sum();
+  long ended() {
+    return lanes.stream().mapToLong(running -> running.workers().ended()).sum();
   }
 
   long lastActiveAt() {
     return lanes.stream().mapToLong(running -> running.workers().lastActiveAt()).max().orElse(0);
   }
 
-  void close() {
+  void close(boolean finishWork) {
     boolean interrupted = Thread.interrupted();
-    lanes.forEach(running -> running.workers().stop());
+    lanes.forEach(running -> running.workers().stop(finishWork));
     for (Running running : lanes) {
       running.workers().awaitStop();
       running.source().close();

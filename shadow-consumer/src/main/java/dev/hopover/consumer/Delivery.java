@@ -1,25 +1,40 @@
 package dev.hopover.consumer;
 
 import dev.hopover.Stamp;
+import dev.hopover.evidence.Position;
 import dev.hopover.evidence.Settlement;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** One copy as a broker handed it over. */
 interface Delivery {
-
   /** Null for a message that no Hopover publisher sent. */
   @Nullable Stamp stamp();
 
   byte[] payload();
+
+  /** Whether the broker says that it sent the copy's whole batch again, for a nack. */
+  default boolean isBatchNacked() {
+    return false;
+  }
 
   /** True if the broker has taken the copy back, so that work on it would be done twice. */
   default boolean isRevoked() {
     return false;
   }
 
+  /** Stores a copy with the stamp, for this subscriber alone, until the stamp's due time. */
+  CompletableFuture<Place> requeue(Stamp stamp);
+
+  /** Stores a copy in the lane's dead-letter destination. */
+  CompletableFuture<Place> deadLetter(Stamp stamp);
+
   /** Does not wait. If the connection is gone, the broker delivers the copy again. */
   void settle(Settlement settlement);
 
   /** Ends a round of settling, and sends whatever was gathered in it. */
   default void flush() {}
+
+  /** Where a broker has confirmed a copy; the position is Pulsar's. */
+  record Place(String destination, @Nullable Position position) {}
 }

@@ -1,131 +1,221 @@
 package dev.hopover.consumer;
 
-import static java.util.Objects.requireNonNullElse;
-
-import dev.hopover.Lane;
+import dev.hopover.Broker;
+import dev.hopover.Complaint;
+import dev.hopover.Micros;
 import dev.hopover.Stamp;
 import dev.hopover.Threads;
 import dev.hopover.brokers.Connections;
-import dev.hopover.config.Config;
+import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Route;
+import dev.hopover.config.Simulation;
+import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Settlement;
-import java.util.concurrent.Semaphore;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.Consumer;
+import org.apache.pulsar.client.api.ConsumerBuilder;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.PulsarClientException;
 import org.apache.pulsar.client.api.SubscriptionInitialPosition;
 import org.apache.pulsar.client.api.SubscriptionType;
 import org.jspecify.annotations.Nullable;
 
-/** A pattern subscription, which finds new customers' topics and reads them from their start. */
+/**
+ * A pattern subscription for each of a lane's namespaces, which finds new topics and reads them
+ * from their start; and one on its retry topic.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A lost ack shows as a duplicate.
 final class PulsarSource implements Source {
   /**
    * Each topic has a receiver queue of its own, which starts at one and grows within this limit.
    */
   static final long MEMORY_BYTES = 64 << 20;
 
-  private static final int DISCOVERY_SECONDS = 1;
+  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
+  private static final int NAMESPACES_POLLED_A_SECOND = 50;
   private static final int NACK_MILLIS = 100;
 
   /** Short, because acks still held back when the process is killed become duplicates. */
   private static final int ACK_GROUP_MILLIS = 10;
 
-  private final Config config;
-  private final PulsarClient client;
-  private final Lane lane;
-  private final String name;
-  private final int prefetch;
-  private final Semaphore budget;
-  private org.apache.pulsar.client.api.@Nullable Consumer<byte[]> consumer;
-  private @Nullable Thread receiver;
+  /** Pulsar releases a delayed message up to a second early, which would cut a backoff short. */
+  private static final long LONGEST_EARLINESS = 2 * Micros.SECOND;
 
-  PulsarSource(
-      Config config, PulsarClient client, Lane lane, String name, int workers, int prefetch) {
-    this.config = config;
+  private final LaneSetup setup;
+  private final Route route;
+  private final Subscriber subscriber;
+  private final PulsarClient client;
+  private final PulsarRequeuer requeuer;
+  private final Outages outages;
+  private final Complaint complaint = new Complaint(PulsarSource.class);
+  private final Budget budget;
+  private final Map<String, Consumer<byte[]>> consumers = new ConcurrentHashMap<>();
+  private Threads.@Nullable Repeating checker;
+  private long lastDisconnectMillis;
+
+  PulsarSource(LaneSetup setup, PulsarClient client) {
+    this.setup = setup;
     this.client = client;
-    this.lane = lane;
-    this.name = name;
-    this.prefetch = prefetch;
-    budget = new Semaphore(Math.max(workers, prefetch));
+    route = setup.route();
+    subscriber = setup.subscriber();
+    requeuer = new PulsarRequeuer(setup, client);
+    outages = new Outages(setup.journal(), Broker.PULSAR);
+    budget = new Budget(setup.budget());
   }
 
   @Override
-  public void start(Consumer<Delivery> sink) {
-    Route route = config.route(lane.route());
-    try {
-      var subscribed =
-          client
-              .newConsumer()
-              .topicsPattern(route.topic().pattern(lane.role()))
-              .patternAutoDiscoveryPeriod(DISCOVERY_SECONDS, TimeUnit.SECONDS)
-              .subscriptionName(route.subscriber(lane.subscriber()).subscription())
-              .subscriptionType(
-                  route.ordered() ? SubscriptionType.Key_Shared : SubscriptionType.Shared)
-              .subscriptionInitialPosition(SubscriptionInitialPosition.Earliest)
-              .consumerName(name)
-              .acknowledgmentGroupTime(ACK_GROUP_MILLIS, TimeUnit.MILLISECONDS)
-              .receiverQueueSize(prefetch)
-              .autoScaledReceiverQueueSizeEnabled(true)
-              .negativeAckRedeliveryDelay(NACK_MILLIS, TimeUnit.MILLISECONDS)
-              .subscribe();
-      consumer = subscribed;
-      receiver = Threads.start("receive-" + lane.route(), () -> receive(subscribed, sink));
-    } catch (PulsarClientException e) {
-      throw Connections.unreachable(config.pulsar(), e);
+  public void start(Sink sink) {
+    if (route.requeues()) {
+      subscribeToRetries(sink);
     }
+    subscribeToNewNamespaces(sink);
+    checker =
+        Threads.repeat(
+            "topics-" + route.name(),
+            CHECK_INTERVAL,
+            () -> {
+              noteOutage();
+              complaint.ifUnreachable(() -> subscribeToNewNamespaces(sink));
+            });
   }
 
   @Override
   public void close() {
-    if (consumer != null && receiver != null) {
-      receiver.interrupt();
-      consumer
-          .closeAsync()
-          .exceptionally(failure -> null)
-          .completeOnTimeout(null, 10, TimeUnit.SECONDS)
-          .join();
+    if (checker != null) {
+      checker.close();
+    }
+    CompletableFuture.allOf(
+            consumers.values().stream()
+                .map(Consumer::closeAsync)
+                .toArray(CompletableFuture<?>[]::new))
+        .exceptionally(failure -> null)
+        .completeOnTimeout(null, 10, TimeUnit.SECONDS)
+        .join();
+  }
+
+  private void subscribeToNewNamespaces(Sink sink) {
+    Collection<String> namespaces =
+        route
+            .topic()
+            .namespace()
+            .fixed(setup.lane().role())
+            .<Collection<String>>map(List::of)
+            .orElseGet(setup.places());
+    for (String namespace : namespaces) {
+      if (!consumers.containsKey(namespace)) {
+        Consumer<byte[]> consumer =
+            subscribe(
+                namespace,
+                builder()
+                    .topicsPattern(route.topic().pattern(namespace))
+                    .patternAutoDiscoveryPeriod(
+                        1 + namespaces.size() / NAMESPACES_POLLED_A_SECOND, TimeUnit.SECONDS)
+                    .subscriptionType(type()));
+        receive(
+            consumer,
+            budget,
+            subscriber.ack() == Subscriber.Ack.CUMULATIVE
+                ? new CumulativeAcks(consumer::acknowledgeCumulativeAsync)
+                : null,
+            sink);
+      }
     }
   }
 
-  private void receive(
-      org.apache.pulsar.client.api.Consumer<byte[]> from, Consumer<Delivery> sink) {
+  /** Shared whatever the route's type is, since the others do not delay. */
+  private void subscribeToRetries(Sink sink) {
+    Threads.result(new Provisioner(setup.config()).ownNamespace(route, setup.lane().role()));
+    String topic = route.topic().retries(setup.lane());
+    receive(
+        subscribe(topic, builder().topic(topic).subscriptionType(SubscriptionType.Shared)),
+        // Retries that wait out their earliness must not keep first attempts from the workers.
+        new Budget(Math.max(setup.budget(), Simulation.DEFAULT.prefetch())),
+        null,
+        delivery -> {
+          Stamp stamp = delivery.stamp();
+          long early =
+              stamp == null
+                  ? 0
+                  : Math.min(LONGEST_EARLINESS, stamp.dueAt() - setup.journal().now());
+          CompletableFuture.delayedExecutor(early, TimeUnit.MICROSECONDS, Runnable::run)
+              .execute(() -> sink.accept(delivery));
+        });
+  }
+
+  private ConsumerBuilder<byte[]> builder() {
+    return client
+        .newConsumer()
+        .subscriptionName(subscriber.subscription())
+        .subscriptionInitialPosition(SubscriptionInitialPosition.Earliest)
+        .consumerName(setup.consumerName())
+        .enableBatchIndexAcknowledgment(route.pulsar().batchIndexAck())
+        .acknowledgmentGroupTime(ACK_GROUP_MILLIS, TimeUnit.MILLISECONDS)
+        .receiverQueueSize(setup.prefetch())
+        .autoScaledReceiverQueueSizeEnabled(true)
+        .negativeAckRedeliveryDelay(NACK_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  private SubscriptionType type() {
+    return switch (subscriber.type()) {
+      case EXCLUSIVE -> SubscriptionType.Exclusive;
+      case FAILOVER -> SubscriptionType.Failover;
+      case SHARED -> SubscriptionType.Shared;
+      case KEY_SHARED -> SubscriptionType.Key_Shared;
+    };
+  }
+
+  private Consumer<byte[]> subscribe(String place, ConsumerBuilder<byte[]> builder) {
     try {
-      while (true) {
-        budget.acquire();
-        sink.accept(new PulsarDelivery(from, from.receive(), budget));
-      }
-    } catch (InterruptedException | PulsarClientException closing) {
-      // The client rides out lost connections itself, so a receive fails only on closing.
-      Thread.currentThread().interrupt();
+      Consumer<byte[]> consumer = builder.subscribe();
+      consumers.put(place, consumer);
+      return consumer;
+    } catch (PulsarClientException e) {
+      throw Connections.unreachable(setup.config().pulsar(), e);
     }
   }
 
-  private record PulsarDelivery(
-      org.apache.pulsar.client.api.Consumer<byte[]> consumer,
-      Message<byte[]> message,
-      Semaphore budget)
-      implements Delivery {
-    @Override
-    public @Nullable Stamp stamp() {
-      return Stamp.parse(message.getProperty(Stamp.HEADER));
-    }
+  /** The client rides out lost connections itself, so a receive fails only on closing. */
+  private void receive(
+      Consumer<byte[]> from, Budget room, @Nullable CumulativeAcks cumulative, Sink sink) {
+    from.receiveAsync()
+        .thenAccept(
+            message -> {
+              Runnable ack =
+                  cumulative == null
+                      ? () -> from.acknowledgeAsync(message)
+                      : cumulative.track(message.getTopicName(), message.getMessageId());
+              room.whenFree(
+                  () -> {
+                    PulsarDelivery delivery =
+                        new PulsarDelivery(from, message, ack, requeuer, room);
+                    if (delivery.isFor(subscriber)) {
+                      sink.accept(delivery);
+                    } else {
+                      delivery.settle(Settlement.ACK);
+                    }
+                    receive(from, room, cumulative, sink);
+                  });
+            });
+  }
 
-    @Override
-    public byte[] payload() {
-      return requireNonNullElse(message.getData(), new byte[0]);
+  private void noteOutage() {
+    long last =
+        consumers.values().stream()
+            .mapToLong(Consumer::getLastDisconnectedTimestamp)
+            .max()
+            .orElse(0);
+    if (last > lastDisconnectMillis) {
+      lastDisconnectMillis = last;
+      outages.began(last * 1000);
     }
-
-    @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // A lost ack shows as a duplicate.
-    public void settle(Settlement settlement) {
-      if (settlement == Settlement.NACK) {
-        consumer.negativeAcknowledge(message);
-      } else {
-        consumer.acknowledgeAsync(message);
-      }
-      budget.release();
+    if (consumers.values().stream().allMatch(Consumer::isConnected)) {
+      outages.ended();
     }
   }
 }

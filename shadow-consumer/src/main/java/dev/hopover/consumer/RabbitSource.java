@@ -1,27 +1,23 @@
 package dev.hopover.consumer;
 
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ShutdownSignalException;
+import dev.hopover.Broker;
+import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Lane;
 import dev.hopover.Role;
-import dev.hopover.Stamp;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.OwnQueues;
-import dev.hopover.config.Config;
-import dev.hopover.config.Route;
-import dev.hopover.evidence.Settlement;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -32,51 +28,33 @@ final class RabbitSource implements Source {
   private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
   private static final int CLOSE_MILLIS = 5000;
 
-  private final Config config;
+  private final LaneSetup setup;
   private final Lane lane;
-  private final String name;
-  private final int workers;
-  private final int prefetch;
-  private final Supplier<? extends Collection<String>> liveQueues;
+  private final OwnQueues own;
+  private final RabbitRequeuer requeuer;
+  private final Outages outages;
+  private final Complaint complaint = new Complaint(RabbitSource.class);
   private final Set<String> consumed = ConcurrentHashMap.newKeySet();
   private volatile @Nullable RabbitAcks acks;
   private Threads.@Nullable Repeating checker;
   private int tags;
-  private boolean failing;
 
-  RabbitSource(
-      Config config,
-      Lane lane,
-      String name,
-      int workers,
-      int prefetch,
-      Supplier<? extends Collection<String>> liveQueues) {
-    this.config = config;
-    this.lane = lane;
-    this.name = name;
-    this.workers = workers;
-    this.prefetch = prefetch;
-    this.liveQueues = liveQueues;
+  RabbitSource(LaneSetup setup) {
+    this.setup = setup;
+    lane = setup.lane();
+    own = new OwnQueues(setup.config());
+    requeuer = new RabbitRequeuer(setup);
+    outages = new Outages(setup.journal(), Broker.RABBITMQ);
   }
 
   @Override
-  public void start(Consumer<Delivery> sink) {
+  public void start(Sink sink) {
     subscribe(sink);
     checker =
         Threads.repeat(
             "queues-" + lane.route(),
             CHECK_INTERVAL,
-            () -> {
-              try {
-                subscribe(sink);
-                failing = false;
-              } catch (UnreachableException e) {
-                if (!failing) {
-                  LOG.warn("{}; trying again every second", e.getMessage());
-                }
-                failing = true;
-              }
-            });
+            () -> complaint.ifUnreachable(() -> subscribe(sink)));
   }
 
   @Override
@@ -85,37 +63,43 @@ final class RabbitSource implements Source {
       checker.close();
     }
     disconnect();
+    requeuer.close();
   }
 
-  private void subscribe(Consumer<Delivery> sink) {
+  private void subscribe(Sink sink) {
     try {
       RabbitAcks current = connected();
       Channel open = current.channel;
       Collection<String> queues =
           lane.role() == Role.LIVE
-              ? liveQueues.get()
-              : List.of(own().shadowQueue(route(), lane.subscriber()));
+              ? setup.places().get()
+              : List.of(own.shadowQueue(setup.route(), lane.subscriber()));
       if (consumed.containsAll(queues)) {
         return;
       }
       if (lane.role() == Role.SHADOW) {
-        own().declareShadow(open, route());
+        own.declareShadow(open, setup.route());
       }
       // AMQP's prefetch is for each queue, so the route's budget is split among them.
-      open.basicQos(Math.max(workers, prefetch / queues.size()));
+      open.basicQos(Math.max(setup.workers(), setup.budget() / queues.size()));
       for (String queue : queues) {
         if (consumed.add(queue)) {
           open.basicConsume(
               queue,
               false,
-              name + '-' + tags++,
-              (tag, message) -> sink.accept(new RabbitDelivery(current, message)),
+              setup.consumerName() + '-' + tags++,
+              (tag, message) -> sink.accept(new RabbitDelivery(current, requeuer, queue, message)),
               tag -> consumed.remove(queue));
         }
       }
+      outages.ended();
     } catch (IOException | ShutdownSignalException e) {
       throw new UnreachableException(
-          e, "cannot consume %s at %s (%s)", lane, config.rabbitmq(), HopoverException.reason(e));
+          e,
+          "cannot consume %s at %s (%s)",
+          lane,
+          setup.config().rabbitmq(),
+          HopoverException.reason(e));
     }
   }
 
@@ -124,10 +108,16 @@ final class RabbitSource implements Source {
     if (open == null || !open.channel.isOpen()) {
       disconnect();
       consumed.clear();
-      open =
-          new RabbitAcks(
-              Connections.rabbitmq(config.rabbitmq(), name + " " + lane, socket -> {})
-                  .createChannel());
+      Connection connection =
+          Connections.rabbitmq(
+              setup.config().rabbitmq(), setup.consumerName() + " " + lane, socket -> {});
+      connection.addShutdownListener(
+          cause -> {
+            if (!cause.isInitiatedByApplication()) {
+              outages.began(setup.journal().now());
+            }
+          });
+      open = new RabbitAcks(connection.createChannel());
       acks = open;
     }
     return open;
@@ -143,47 +133,6 @@ final class RabbitSource implements Source {
         LOG.debug("The channel did not close", e);
       }
       last.channel.getConnection().abort(CLOSE_MILLIS);
-    }
-  }
-
-  private Route route() {
-    return config.route(lane.route());
-  }
-
-  private OwnQueues own() {
-    return new OwnQueues(config);
-  }
-
-  private record RabbitDelivery(RabbitAcks acks, com.rabbitmq.client.Delivery message)
-      implements Delivery {
-    @Override
-    public @Nullable Stamp stamp() {
-      Map<String, Object> headers = message.getProperties().getHeaders();
-      return headers == null ? null : Stamp.parse(headers.get(Stamp.HEADER));
-    }
-
-    @Override
-    public boolean isRevoked() {
-      return !acks.channel.isOpen();
-    }
-
-    @Override
-    public byte[] payload() {
-      return message.getBody();
-    }
-
-    @Override
-    public void settle(Settlement settlement) {
-      acks.add(message.getEnvelope().getDeliveryTag(), settlement);
-    }
-
-    @Override
-    public void flush() {
-      try {
-        acks.send();
-      } catch (IOException | ShutdownSignalException e) {
-        LOG.debug("The channel closed before a message was settled", e);
-      }
     }
   }
 }

@@ -7,33 +7,33 @@ import dev.hopover.Threads;
 import dev.hopover.config.Config;
 import dev.hopover.config.Simulation;
 import dev.hopover.evidence.Journal;
-import java.util.Collection;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.function.Function;
 
 /** Ack-only consumers that simulate each route's work and record what arrives. Thread-safe. */
 public final class ShadowConsumer implements AutoCloseable {
   private final ConsumerEngine engine;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("work"));
+  private final Set<Lane> stalled = ConcurrentHashMap.newKeySet();
 
-  private ShadowConsumer(
-      Config config,
-      Journal journal,
-      List<Role> roles,
-      Function<Lane, ? extends Collection<String>> liveQueues) {
+  private ShadowConsumer(Config config, Journal journal, List<Role> roles, Places places) {
     engine = new ConsumerEngine(config, journal);
     try {
       for (Lane lane : config.lanes(roles)) {
         Simulation simulation = config.route(lane.route()).shadow();
+        Handler work = new SimulatedWork(simulation, timer);
         engine.attach(
             lane,
             simulation.workers(),
             simulation.prefetch(),
-            new SimulatedWork(simulation, timer),
-            () -> liveQueues.apply(lane));
+            (stamp, delivery) ->
+                stalled.contains(lane) ? new CompletableFuture<>() : work.handle(stamp, delivery),
+            places);
       }
     } catch (RuntimeException e) {
       close();
@@ -46,33 +46,43 @@ public final class ShadowConsumer implements AutoCloseable {
    *
    * @param journal close it after this consumer
    */
-  public static ShadowConsumer start(Config config, Journal journal) {
-    return new ShadowConsumer(config, journal, List.of(Role.SHADOW), lane -> List.of());
+  public static ShadowConsumer start(Config config, Journal journal, Places places) {
+    return new ShadowConsumer(config, journal, List.of(Role.SHADOW), places);
   }
 
   /** Stands in for a run's application too, by consuming the live test destinations as well. */
-  public static ShadowConsumer rehearse(
-      Config config, Journal journal, Function<Lane, ? extends Collection<String>> liveQueues) {
+  public static ShadowConsumer rehearse(Config config, Journal journal, Places places) {
     if (config.rehearsal() == null) {
       throw new BadInputException("only a run's live copies may be acked without doing their work");
     }
-    return new ShadowConsumer(config, journal, List.of(Role.values()), liveQueues);
+    return new ShadowConsumer(config, journal, List.of(Role.values()), places);
   }
 
-  /** How many copies were acked so far. */
+  /** How many copies were acked for good so far, dead letters included. */
   public long acked() {
-    return engine.acked();
+    return engine.ended();
   }
 
-  /** When a copy last arrived or was settled, by the journal's clock; 0 before the first. */
+  /** When a copy last arrived or was worked on, by the journal's clock; 0 before the first. */
   public long lastActiveAt() {
     return engine.lastActiveAt();
+  }
+
+  /** For a drill: work on the lane hangs from now on, while the consumer stays attached. */
+  public void stall(Lane lane) {
+    stalled.add(lane);
   }
 
   /** Finishes the work in hand and leaves the rest with the brokers. */
   @Override
   public void close() {
-    engine.close();
+    engine.close(stalled.isEmpty());
+    timer.shutdownNow();
+  }
+
+  /** For a drill: closes without finishing the work in hand, as a container that is stopped may. */
+  public void abandon() {
+    engine.close(false);
     timer.shutdownNow();
   }
 }

@@ -1,7 +1,5 @@
 package dev.hopover.consumer;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.hopover.Hashes;
 import dev.hopover.Stamp;
 import dev.hopover.config.Simulation;
@@ -18,7 +16,9 @@ import java.util.concurrent.TimeUnit;
  * and the attempt, so the two copies of a message meet the same work.
  */
 final class SimulatedWork implements Handler {
-  /** Bounds what is remembered of nacked messages that went on to another process. */
+  /**
+   * A count outlasts the ack, or two messages that share a batch could nack it in turn for ever.
+   */
   private static final int MAX_REMEMBERED = 100_000;
 
   private final Simulation simulation;
@@ -36,7 +36,7 @@ final class SimulatedWork implements Handler {
   public CompletableFuture<Settlement> handle(Stamp stamp, Delivery delivery) {
     String id = stamp.messageId();
     // Neither broker counts deliveries reliably, so the nacks of this process are counted here.
-    int earlierNacks = requireNonNullElse(nacks.remove(id), 0);
+    int earlierNacks = nacks.getOrDefault(id, 0);
     long seed = Hashes.of(stamp.deliveryAttempt() + earlierNacks, id);
     Duration time = simulation.work().at(100 * Hashes.fraction(Hashes.of(seed, 0)));
     Settlement settlement =

@@ -11,6 +11,9 @@ import dev.hopover.StreamId;
 import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;
+import dev.hopover.config.Retry;
+import dev.hopover.config.Route;
+import dev.hopover.config.RouteBuilder;
 import dev.hopover.evidence.Event;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.MessageEvent.Received;
@@ -39,12 +42,15 @@ class LaneWorkersTest {
 
   @TempDir Path directory;
   private final Queue<Long> settled = new ConcurrentLinkedQueue<>();
+  private final RouteBuilder route =
+      Route.builder("email").queue("q").topic("t/n/x").subscription("service");
+  private final Queue<CompletableFuture<Delivery.Place>> stores = new ConcurrentLinkedQueue<>();
   private Journal journal;
   private LaneWorkers workers;
 
   @AfterEach
   void stop() {
-    workers.stop();
+    workers.stop(true);
     workers.awaitStop();
     journal.close();
   }
@@ -107,8 +113,10 @@ class LaneWorkersTest {
 
     await().during(Duration.ofMillis(700)).until(settled::isEmpty);
     Files.delete(obstacle);
-    await().until(() -> settled.size() == 1);
-    assertThat(receipts()).hasSize(1);
+    await().until(() -> settled.size() == 1 && journal.flush());
+    assertThat(events())
+        .extracting(event -> event.getClass().getSimpleName())
+        .containsSubsequence("Received", "Detached", "Attached");
   }
 
   @Test
@@ -120,22 +128,40 @@ class LaneWorkersTest {
     await().until(() -> settled.size() == 1);
   }
 
+  @Test
+  void aFailedCopyIsAckedOnlyOnceItsRetryIsStored() {
+    route.retry(Retry.DEFAULT);
+    start(SHADOW, 1, (stamp, delivery) -> CompletableFuture.failedFuture(new IOException()));
+    workers.offer(copy(0, 0, () -> {}));
+    await().until(() -> stores.size() == 1);
+    stores.remove().completeExceptionally(new IOException("the broker is down"));
+    await().until(() -> stores.size() == 1);
+    assertThat(settled).isEmpty();
+    stores.remove().complete(new Delivery.Place("retries", null));
+    await().until(() -> settled.size() == 1);
+    assertThat(receipts()).hasSize(1);
+  }
+
   private void start(Lane lane, int count, Handler handler) {
-    journal =
-        Journal.open(
-            Config.of(
-                RabbitSettings.of("amqp://127.0.0.1", "http://127.0.0.1"),
-                PulsarSettings.of("pulsar://127.0.0.1", "http://127.0.0.1"),
-                directory.resolve("flags"),
-                directory.resolve("evidence")),
-            Clock.systemUTC());
-    workers = new LaneWorkers(lane, count, handler, journal);
+    Config config =
+        Config.of(
+            RabbitSettings.of("amqp://127.0.0.1", "http://127.0.0.1"),
+            PulsarSettings.of("pulsar://127.0.0.1", "http://127.0.0.1"),
+            directory.resolve("flags"),
+            directory.resolve("evidence"),
+            route.build());
+    journal = Journal.open(config, Clock.systemUTC());
+    workers = new LaneWorkers(new LaneSetup(config, lane, journal, count, 10, List::of), handler);
+  }
+
+  private List<Event> events() {
+    List<Event> events = new ArrayList<>();
+    StoredJournal.findAll(directory).forEach(stored -> stored.read(events::add));
+    return events;
   }
 
   private List<Received> receipts() {
-    List<Event> events = new ArrayList<>();
-    StoredJournal.findAll(directory).forEach(stored -> stored.read(events::add));
-    return events.stream().filter(Received.class::isInstance).map(Received.class::cast).toList();
+    return events().stream().filter(Received.class::isInstance).map(Received.class::cast).toList();
   }
 
   /** An empty payload, whose true checksum is 0. */
@@ -149,6 +175,18 @@ class LaneWorkersTest {
       @Override
       public byte[] payload() {
         return new byte[0];
+      }
+
+      @Override
+      public CompletableFuture<Place> requeue(Stamp stamp) {
+        CompletableFuture<Place> stored = new CompletableFuture<>();
+        stores.add(stored);
+        return stored;
+      }
+
+      @Override
+      public CompletableFuture<Place> deadLetter(Stamp stamp) {
+        return requeue(stamp);
       }
 
       @Override

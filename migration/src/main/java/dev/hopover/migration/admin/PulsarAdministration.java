@@ -1,16 +1,18 @@
 package dev.hopover.migration.admin;
 
-import dev.hopover.BadInputException;
+import dev.hopover.Broker;
 import dev.hopover.HopoverException;
+import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.config.Addresses;
-import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.Route;
+import dev.hopover.names.NamespaceTemplate;
 import java.net.URI;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Deque;
 import java.util.Iterator;
@@ -18,34 +20,26 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.client.api.PulsarClientException;
 import org.apache.pulsar.common.naming.TopicDomain;
-import org.apache.pulsar.common.policies.data.BacklogQuota;
-import org.apache.pulsar.common.policies.data.TenantInfo;
 
 /** Pulsar's admin API. Thread-safe. */
 public final class PulsarAdministration implements AutoCloseable {
   private static final int PARALLEL_CALLS = 8;
-  private static final long SHADOW_TOPIC_BYTES = 1L << 30;
 
   private final URI address;
   private final PulsarAdmin admin;
 
   public PulsarAdministration(PulsarSettings settings) {
-    if (settings.admin() == null) {
-      throw new BadInputException(
-          "this command needs Pulsar's admin API; set pulsar.admin, like http://host:8080");
-    }
-    address = settings.admin();
+    address = settings.requireAdmin();
     try {
       admin =
           PulsarAdmin.builder()
@@ -92,68 +86,40 @@ public final class PulsarAdministration implements AutoCloseable {
     return results;
   }
 
-  /** The route's topics, with each partition as one. */
+  /** The route's namespace, or those of its customers' that exist. */
+  public List<String> namespaces(Route route, Role role) {
+    NamespaceTemplate template = route.topic().namespace();
+    return template
+        .fixed(role)
+        .map(List::of)
+        .orElseGet(
+            () ->
+                tryCall(on -> on.namespaces().getNamespacesAsync(template.tenant()))
+                    .orElse(List.of())
+                    .stream()
+                    .filter(template.matcher(role))
+                    .toList());
+  }
+
+  /** The route's topics, its retry topics included, with each partition as one. */
   public List<String> topics(Route route, Role role) {
-    return tryCall(
-            on -> on.topics().getListAsync(route.topic().namespace(role), TopicDomain.persistent))
-        .orElse(List.of())
+    List<String> namespaces = new ArrayList<>(namespaces(route, role));
+    Predicate<String> isOfRoute = route.topic().matcher(role);
+    if (route.requeues()) {
+      namespaces.add(route.topic().namespace().own(role));
+      for (Lane lane : route.lanes(Broker.PULSAR, List.of(role))) {
+        isOfRoute = isOfRoute.or(route.topic().retryMatcher(lane));
+      }
+    }
+    return callEach(
+            namespaces,
+            (on, namespace) -> on.topics().getListAsync(namespace, TopicDomain.persistent))
+        .values()
         .stream()
-        .filter(route.topic().matcher(role))
+        .flatMap(List::stream)
+        .filter(isOfRoute)
         .sorted()
         .toList();
-  }
-
-  /** Creates the shadow namespaces that are missing, and keeps their age bound above max-delay. */
-  public void prepareShadowNamespaces(Config config) {
-    Map<String, Long> ttls = new TreeMap<>();
-    config
-        .routes()
-        .forEach(
-            route ->
-                ttls.merge(
-                    route.topic().namespace(Role.SHADOW),
-                    route.shadowTopicTtl().toSeconds(),
-                    Math::max));
-    ttls.forEach(
-        (namespace, ttl) -> {
-          tryCall(on -> on.namespaces().createNamespaceAsync(namespace));
-          Map<BacklogQuota.BacklogQuotaType, BacklogQuota> quotas =
-              tryCall(on -> on.namespaces().getBacklogQuotaMapAsync(namespace))
-                  .orElseThrow(
-                      () ->
-                          new BadInputException(
-                              "Pulsar has no tenant for the namespace %s; %s",
-                              namespace,
-                              config.rehearsal() == null
-                                  ? "create it, or correct the route's topic"
-                                  : "a run removes its destinations unless it has --keep"));
-          if (quotas.isEmpty()) {
-            // A full topic refuses copies, which then count as shed. Eviction would look like loss.
-            BacklogQuota quota =
-                BacklogQuota.builder()
-                    .limitSize(SHADOW_TOPIC_BYTES)
-                    .retentionPolicy(BacklogQuota.RetentionPolicy.producer_exception)
-                    .build();
-            call(on -> on.namespaces().setBacklogQuotaAsync(namespace, quota));
-          }
-          call(on -> on.namespaces().setNamespaceMessageTTLAsync(namespace, Math.toIntExact(ttl)));
-        });
-  }
-
-  /** Creates whatever is missing of the routes' tenants and namespaces, for a sandbox or a run. */
-  public void prepareAllNamespaces(Config config) {
-    Set<String> clusters = Set.copyOf(call(on -> on.clusters().getClustersAsync()));
-    for (Route route : config.routes()) {
-      String namespace = route.topic().namespace();
-      tryCall(
-          on ->
-              on.tenants()
-                  .createTenantAsync(
-                      namespace.substring(0, namespace.indexOf('/')),
-                      TenantInfo.builder().allowedClusters(clusters).build()));
-      tryCall(on -> on.namespaces().createNamespaceAsync(namespace));
-    }
-    prepareShadowNamespaces(config);
   }
 
   @Override

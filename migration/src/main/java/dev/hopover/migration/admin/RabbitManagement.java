@@ -19,6 +19,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -73,6 +74,14 @@ public final class RabbitManagement {
 
   public List<ConsumerDetails> consumers() {
     return call(() -> client.getConsumers(vhost));
+  }
+
+  public void declareQueue(String name, Map<String, Object> arguments) {
+    call(
+        () -> {
+          client.declareQueue(vhost, name, new QueueInfo(true, false, false, arguments));
+          return name;
+        });
   }
 
   /** Deletes the queues and exchanges whose names begin so. */

@@ -13,21 +13,28 @@ import org.jspecify.annotations.Nullable;
  */
 public record Backlog(
     long entries,
-    @JsonUnwrapped Count count,
-    Count due,
-    Count notYetDue,
+    @JsonUnwrapped MessageCount count,
+    MessageCount due,
+    MessageCount notYetDue,
     Age oldestDue,
     boolean hasConsumer,
     double drainPerSecond) {
 
   static Backlog empty(boolean hasConsumer) {
-    return new Backlog(0, Count.ZERO, Count.ZERO, Count.ZERO, new Age(0, true), hasConsumer, 0);
+    return new Backlog(
+        0,
+        MessageCount.ZERO,
+        MessageCount.ZERO,
+        MessageCount.ZERO,
+        new Age(0, true),
+        hasConsumer,
+        0);
   }
 
   /** How long the due messages will take at the observed rate; null if they are not draining. */
   @JsonProperty
   public @Nullable Long secondsToDrain() {
-    if (due.equals(Count.ZERO)) {
+    if (due.equals(MessageCount.ZERO)) {
       return 0L;
     }
     return hasConsumer && drainPerSecond > 0

@@ -41,14 +41,14 @@ final class BacklogCounter {
       return Optional.of(earlier.backlog().olderBy(now - earlier.at()));
     }
     BooleanSupplier hasTime = () -> time.millis() < deadline;
-    Findings findings = investigate(subscription, before, version, hasTime).orElse(null);
-    if (findings == null) {
+    Readout readout = investigate(subscription, before, version, hasTime).orElse(null);
+    if (readout == null) {
       return Optional.empty();
     }
-    Backlog backlog = findings.backlog(now, version);
+    Backlog backlog = readout.backlog(now, version);
     if (hasTime.getAsBoolean()) {
       long nextDueAt =
-          findings.read().stream()
+          readout.read().stream()
               .mapToLong(Entry::deliverAt)
               .filter(dueAt -> dueAt > now)
               .min()
@@ -58,13 +58,13 @@ final class BacklogCounter {
     return Optional.of(backlog);
   }
 
-  private Optional<Findings> investigate(
+  private Optional<Readout> investigate(
       Subscription subscription, Snapshot before, BrokerVersion version, BooleanSupplier hasTime) {
     Cursor cursor = before.cursor();
     List<Entry> read =
         reader.read(
             subscription.topic(), cursor, effort.entriesToRead(cursor.entryBytes()), hasTime);
-    boolean allRead = Findings.unread(cursor, read) == 0;
+    boolean allRead = Readout.unread(cursor, read) == 0;
     OptionalLong scanned =
         !allRead && version.scansSafely()
             ? scan(subscription, cursor, hasTime)
@@ -78,7 +78,7 @@ final class BacklogCounter {
         settled || read.isEmpty()
             ? Optional.of(before)
             : Activity.of(pulsar, subscription).flatMap(again -> snapshot(subscription, again));
-    return after.map(snapshot -> new Findings(before, read, scanned, snapshot));
+    return after.map(snapshot -> new Readout(before, read, scanned, snapshot));
   }
 
   /** Only a scan that reaches the end bounds the backlog, so one that cannot is not begun. */

@@ -37,7 +37,7 @@ public final class BacklogText {
   }
 
   /** The number, with its range unless it is exact. */
-  public static String describe(Count count) {
+  public static String describe(MessageCount count) {
     Long atMost = count.atMost();
     if (count.accuracy() == Accuracy.EXACT) {
       return Words.number(count.messages());
@@ -121,7 +121,7 @@ public final class BacklogText {
     return number == null ? "unknown" : sign(Accuracy.ESTIMATE) + Words.number(number);
   }
 
-  private static String signed(Count count) {
+  private static String signed(MessageCount count) {
     return sign(count.accuracy()) + Words.number(count.messages());
   }
 

@@ -67,7 +67,10 @@ final class PulsarBacklogs implements AutoCloseable {
         .keySet()
         .removeIf(
             subscription ->
-                backlogs.getOrDefault(subscription, Backlog.empty(false)).due().equals(Count.ZERO));
+                backlogs
+                    .getOrDefault(subscription, Backlog.empty(false))
+                    .due()
+                    .equals(MessageCount.ZERO));
     addRates(backlogs, consumedAt);
     return new HashMap<>(backlogs);
   }

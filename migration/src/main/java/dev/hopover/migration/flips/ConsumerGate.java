@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hopover.HopoverException;
 import dev.hopover.Role;
+import dev.hopover.Threads;
+import dev.hopover.brokers.Provisioner;
+import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.migration.admin.PulsarAdministration;
@@ -35,9 +38,11 @@ final class ConsumerGate {
   private static final String PROBE = "hopover-probe";
 
   private final PulsarAdministration pulsar;
+  private final Provisioner provisioner;
 
-  ConsumerGate(PulsarAdministration pulsar) {
+  ConsumerGate(Config config, PulsarAdministration pulsar) {
     this.pulsar = pulsar;
+    provisioner = new Provisioner(config);
   }
 
   static String unchecked(HopoverException failure) {
@@ -83,15 +88,14 @@ final class ConsumerGate {
     Map<String, String> values = new HashMap<>();
     template.name().variables().forEach(variable -> values.put(variable, PROBE));
     values.put(Template.CUSTOMER, move.customer());
+    String topic = template.render(Role.LIVE, values);
+    Threads.result(provisioner.topic(move.route(), Role.LIVE, topic));
     for (Subscriber subscriber : move.route().subscribers()) {
       pulsar.tryCall(
           admin ->
               admin
                   .topics()
-                  .createSubscriptionAsync(
-                      template.render(Role.LIVE, values),
-                      subscriber.subscription(),
-                      MessageId.earliest));
+                  .createSubscriptionAsync(topic, subscriber.subscription(), MessageId.earliest));
     }
   }
 

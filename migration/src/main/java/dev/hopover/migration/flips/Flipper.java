@@ -150,7 +150,7 @@ public final class Flipper {
             .toList();
     if (!open.isEmpty()) {
       try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
-        new ConsumerGate(pulsar)
+        new ConsumerGate(config, pulsar)
             .objections(open)
             .forEach((move, objection) -> requireNonNull(objections.get(move)).add(objection));
       } catch (HopoverException e) {

@@ -1,13 +1,14 @@
 package dev.hopover.migration.runs;
 
 import dev.hopover.config.Config;
+import dev.hopover.config.Quantities.Range;
 import dev.hopover.publisher.DualPublisher;
 import dev.hopover.publisher.Message;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
-import java.util.Collections;
-import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
@@ -22,14 +23,16 @@ final class Load {
 
   private static final int WINDOW_BYTES = 8 << 20;
   private static final long PAUSE_NANOS = 200_000;
+  private static final int ORDERING_KEYS = 16;
 
   private final Scenario scenario;
   private final Config config;
   private final DualPublisher publisher;
   private final byte[] noise;
+  private final int window;
   private final LongAdder published = new LongAdder();
   private final LongAdder copies = new LongAdder();
-  private volatile Instant lastDue = Instant.EPOCH;
+  private final AtomicLong lastDueMillis = new AtomicLong();
 
   Load(Scenario scenario, Config config, DualPublisher publisher) {
     this.scenario = scenario;
@@ -42,44 +45,50 @@ final class Load {
                 .max()
                 .orElse(0)];
     new SplittableRandom(1).nextBytes(noise);
+    window = Math.max(2, Math.min(WINDOW, WINDOW_BYTES / (noise.length + 1)));
   }
 
   void run() throws InterruptedException {
     Scenario.Pace pace = scenario.pace();
     long limit = pace.limit() == null ? Long.MAX_VALUE : pace.limit().toNanos();
-    int window = Math.max(2, Math.min(WINDOW, WINDOW_BYTES / (noise.length + 1)));
     Instant start = Instant.now();
     long startNanos = System.nanoTime();
     for (Timetable timetable = new Timetable(scenario);
         timetable.hasNext() && System.nanoTime() - startNanos < limit; ) {
       Timetable.Entry entry = timetable.next();
       Message.Builder message =
-          Message.to(entry.route(), entry.customer())
-              .payload(Arrays.copyOf(noise, entry.bytes()))
+          message(entry.traffic(), entry.customer(), entry.bytes(), entry.choice())
               .delay(entry.delay());
-      if (config.route(entry.route()).ordered()) {
-        message.orderingKey("key-" + entry.orderingKey());
-      }
       if (pace.isFlatOut()) {
-        pauseWhile(() -> publisher.openCopies() >= window ? PAUSE_NANOS : 0);
+        awaitWindow();
       } else {
         pauseWhile(() -> entry.nanos() - (System.nanoTime() - startNanos));
         message.intendedAt(start.plusNanos(entry.nanos()));
       }
       publish(message.build());
-      published.increment();
       if (!entry.delay().isZero()) {
-        lastDue = Collections.max(List.of(lastDue, Instant.now().plus(entry.delay())));
+        noteDue(Instant.now().plus(entry.delay()));
       }
     }
   }
 
-  @SuppressWarnings(
-      "FutureReturnValueIgnored") // Failures are in the evidence, and so in the report.
-  void publish(Message message) {
-    publisher
-        .publish(message)
-        .thenAccept(confirmed -> copies.add(confirmed.stage().shadow() == null ? 1 : 2));
+  /** Due times run evenly through the campaign's range. */
+  void send(Happening.Campaign campaign, Instant start) throws InterruptedException {
+    Traffic traffic = scenario.traffic(campaign.route());
+    Range<Duration> due = campaign.due();
+    for (int i = 0; i < campaign.messages(); i++) {
+      Message.Builder message = message(traffic, campaign.customer(), traffic.payload().max(), i);
+      if (due != null) {
+        Instant time =
+            start
+                .plus(due.min())
+                .plus(due.max().minus(due.min()).multipliedBy(i).dividedBy(campaign.messages()));
+        message.deliverAt(time);
+        noteDue(time);
+      }
+      awaitWindow();
+      publish(message.build());
+    }
   }
 
   void awaitConfirms() throws InterruptedException {
@@ -90,13 +99,38 @@ final class Load {
     return published.sum();
   }
 
-  /** How many copies consumers can expect at most. */
+  /** How many copies each subscriber can expect at most. */
   long copies() {
     return copies.sum();
   }
 
   Instant lastDue() {
-    return lastDue;
+    return Instant.ofEpochMilli(lastDueMillis.get());
+  }
+
+  @SuppressWarnings(
+      "FutureReturnValueIgnored") // Failures are in the evidence, and so in the report.
+  void publish(Message message) {
+    publisher
+        .publish(message)
+        .thenAccept(confirmed -> copies.add(confirmed.stage().shadow() == null ? 1 : 2));
+    published.increment();
+  }
+
+  private Message.Builder message(Traffic traffic, String customer, int bytes, int choice) {
+    Message.Builder message =
+        traffic.message(customer, choice).payload(Arrays.copyOf(noise, bytes));
+    return config.route(traffic.route()).ordered()
+        ? message.orderingKey("key-" + choice % ORDERING_KEYS)
+        : message;
+  }
+
+  private void noteDue(Instant time) {
+    lastDueMillis.accumulateAndGet(time.toEpochMilli(), Math::max);
+  }
+
+  private void awaitWindow() throws InterruptedException {
+    pauseWhile(() -> publisher.openCopies() >= window ? PAUSE_NANOS : 0);
   }
 
   private static void pauseWhile(LongSupplier nanosLeft) throws InterruptedException {

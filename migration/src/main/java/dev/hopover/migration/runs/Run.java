@@ -1,5 +1,7 @@
 package dev.hopover.migration.runs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.Words;
@@ -18,6 +20,7 @@ import dev.hopover.reports.render.ReportFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -30,8 +33,7 @@ public final class Run {
   private static final Logger LOG = LoggerFactory.getLogger(Run.class);
   private static final Duration PROGRESS_INTERVAL = Duration.ofSeconds(2);
 
-  /** Copies that have not come this long after the last one, and after being due, are left. */
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+  private static final Duration SETTLING = Duration.ofMillis(200);
 
   /** What happens to the copies once they are published. */
   public enum Ending {
@@ -53,10 +55,12 @@ public final class Run {
 
   private final Scenario scenario;
   private final Ending ending;
+  private final BrokerControl control;
   private final Consumer<String> progress;
   private List<FlipOutcome.Refusal> heldBack = List.of();
 
-  public Run(Scenario scenario, Ending ending, Consumer<String> progress) {
+  public Run(Scenario scenario, Ending ending, BrokerControl control, Consumer<String> progress) {
+    this.control = control;
     this.scenario = scenario;
     this.ending = ending;
     this.progress = progress;
@@ -94,7 +98,8 @@ public final class Run {
               + " customers.");
       destinations.create(publisher);
       Load load = new Load(scenario, config, publisher);
-      try (Shadowing consumers = new Shadowing(config, pulsar)) {
+      try (Shadowing shadowing = Shadowing.rehearse(config, pulsar, destinations::places);
+          Happenings events = new Happenings(config, load, shadowing.crew(), control, progress)) {
         Scenario.PlantedFault fault = scenario.fault();
         if (fault != null) {
           destinations.plant(fault, load);
@@ -104,21 +109,45 @@ public final class Run {
                       .formatted(fault.messages(), fault.customer())));
         }
         if (ending == Ending.PUBLISH_ONLY) {
-          publish(config, load, () -> "");
+          events.start(
+              scenario.events().stream()
+                  .filter(event -> !(event instanceof Happening.Resize))
+                  .toList());
+          publish(config, load, events, () -> "");
           return;
         }
-        consumers.rehearse(destinations::liveQueues);
-        publish(config, load, () -> ", " + Words.number(consumers.acked()) + " copies acked");
+        shadowing.crew().resize(scenario.consumers());
+        events.start(scenario.events());
+        publish(
+            config, load, events, () -> ", " + Words.number(shadowing.acked()) + " copies acked");
         progress.accept("Waiting for the last copies.");
-        Thread.sleep(Math.max(0, Duration.between(Instant.now(), load.lastDue()).toMillis()));
-        consumers.awaitIdle(
-            () ->
-                consumers.acked() == load.copies() || consumers.quietFor().compareTo(PATIENCE) > 0);
+        awaitCopies(config, load, shadowing);
       }
     }
   }
 
-  private void publish(Config config, Load load, Supplier<String> consumed)
+  private void awaitCopies(Config config, Load load, Shadowing shadowing)
+      throws InterruptedException {
+    Instant limit =
+        scenario.patience() == null ? Instant.MAX : Instant.now().plus(scenario.patience());
+    Thread.sleep(
+        Math.max(
+            0,
+            Duration.between(Instant.now(), Collections.min(List.of(limit, load.lastDue())))
+                .toMillis()));
+    // Where every copy is acked just once, counting them is quicker than asking the brokers.
+    boolean countable =
+        scenario.events().isEmpty()
+            && config.routes().stream().allMatch(route -> route.subscribers().size() == 1);
+    shadowing.awaitIdle(
+        () ->
+            Instant.now().isAfter(limit)
+                || (countable
+                    && shadowing.acked() == load.copies()
+                    && shadowing.quietFor().compareTo(SETTLING) > 0));
+  }
+
+  private void publish(Config config, Load load, Happenings events, Supplier<String> consumed)
       throws InterruptedException {
     long start = System.nanoTime();
     long total = scenario.pace().messages();
@@ -129,13 +158,18 @@ public final class Run {
                     .formatted(
                         TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start),
                         Words.number(load.published()),
-                        total == Scenario.Pace.UNLIMITED ? "" : " of " + Words.number(total),
+                        total == Scenario.Pace.UNLIMITED
+                                || !scenario.events().isEmpty()
+                                || scenario.fault() != null
+                            ? ""
+                            : " of " + Words.number(total),
                         consumed.get()));
     Timeline timeline = new Timeline(config, scenario.flips(), progress);
     Threads.Repeating ticker = Threads.repeat("progress", PROGRESS_INTERVAL, report);
     try (timeline;
         ticker) {
       load.run();
+      events.await();
       load.awaitConfirms();
     }
     report.run();
@@ -152,7 +186,7 @@ public final class Run {
       LOG.warn(
           "The queues named {}* or the tenant {} are left behind: {}",
           OwnQueues.prefix(config.rehearsal()),
-          RunFolder.tenant(config),
+          RunFolder.tenant(requireNonNull(config.rehearsal())),
           e.getMessage());
     }
   }

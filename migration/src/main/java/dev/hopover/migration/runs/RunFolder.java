@@ -1,17 +1,13 @@
 package dev.hopover.migration.runs;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.Stage;
-import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Config;
 import dev.hopover.config.Setting;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.Flags;
 import dev.hopover.flags.RouteStages;
-import dev.hopover.migration.runs.Scenario.Traffic;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +17,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.yaml.snakeyaml.DumperOptions;
 import org.yaml.snakeyaml.Yaml;
@@ -35,8 +30,8 @@ final class RunFolder {
 
   private RunFolder() {}
 
-  static String tenant(Config run) {
-    return tenant(requireNonNull(run.rehearsal()));
+  static String tenant(String run) {
+    return "hopover-" + run;
   }
 
   /** Writes DIR/hopover.yaml and the starting flags, and returns that configuration. */
@@ -44,7 +39,9 @@ final class RunFolder {
     Path folder = directory.toAbsolutePath().normalize();
     String id = HexFormat.of().toHexDigits(new SecureRandom().nextInt());
     Map<String, Object> routes = new LinkedHashMap<>();
-    scenario.routes().forEach(traffic -> routes.put(traffic.route(), route(id, traffic)));
+    scenario
+        .routes()
+        .forEach(traffic -> routes.put(traffic.route(), traffic.section(id).toPlain()));
     Map<String, Object> file = new LinkedHashMap<>();
     file.put("brokers", Config.brokersFile(brokers).toString());
     file.put("rehearsal", id);
@@ -66,35 +63,6 @@ final class RunFolder {
     Config config = Config.load(folder.resolve(CONFIG));
     FlagStore.of(config).update(flags -> startingFlags(flags, scenario));
     return config;
-  }
-
-  private static String tenant(String id) {
-    return "hopover-" + id;
-  }
-
-  private static Map<String, Object> route(String id, Traffic traffic) {
-    Map<String, Object> route = new LinkedHashMap<>();
-    route.put(
-        "rabbitmq",
-        new TreeMap<>(
-            Map.of(
-                "queue",
-                OwnQueues.prefix(id) + "queue." + traffic.route() + ".{customer}",
-                "declare",
-                true)));
-    route.put(
-        "pulsar",
-        new TreeMap<>(
-            Map.of(
-                "topic",
-                "persistent://%s/%s/{customer}".formatted(tenant(id), traffic.route()),
-                "subscription",
-                "rehearsal")));
-    if (!traffic.delay().max().isZero()) {
-      route.put("max-delay", traffic.delay().max().toMillis() + "ms");
-    }
-    route.putAll(traffic.settings());
-    return route;
   }
 
   /** Nothing is overwritten: an earlier run moves to a subfolder, and anything else is refused. */

@@ -5,28 +5,45 @@ import static java.util.Objects.requireNonNullElse;
 import dev.hopover.BadInputException;
 import dev.hopover.Stage;
 import dev.hopover.Words;
-import dev.hopover.config.Quantities.Range;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
  * What a run sends, and how its customers move. docs/scenarios.md describes the file.
  *
  * @param stage where every customer starts
+ * @param consumers how many there are at the start
+ * @param patience the longest wait for copies after the load; null for as long as they keep coming
+ * @param sandbox null to run on the configured brokers
  */
 public record Scenario(
     List<String> customers,
     Stage stage,
     Pace pace,
     List<Traffic> routes,
+    int consumers,
     List<Step> flips,
+    List<Happening> events,
+    @Nullable Duration patience,
+    @Nullable OwnBrokers sandbox,
     @Nullable PlantedFault fault) {
 
   /** Reads a built-in scenario by its name, or a YAML file by its path. */
   public static Scenario load(String nameOrFile, Overrides overrides) {
-    return ScenarioFile.read(nameOrFile, overrides);
+    return ScenarioFile.read(nameOrFile, overrides, false);
+  }
+
+  /** Reads a drill's healthy twin: the same load, without what causes the fault. */
+  public static Scenario loadHealthy(String nameOrFile, Overrides overrides) {
+    return ScenarioFile.read(nameOrFile, overrides, true);
+  }
+
+  Traffic traffic(String route) {
+    return routes.stream()
+        .filter(traffic -> traffic.route().equals(route))
+        .findFirst()
+        .orElseThrow();
   }
 
   /** What the command line says instead of the scenario. An infinite rate means flat out. */
@@ -77,21 +94,11 @@ public record Scenario(
   }
 
   /**
-   * One route's messages.
+   * Brokers that are started for the scenario alone.
    *
-   * @param share of all messages
-   * @param skew 0 loads customers evenly; otherwise the nth gets 1/n to this power of the first's
-   * @param burst how many one customer sends at once
-   * @param settings keys that go into the route's configuration as they are
+   * @param rabbitmqMemory the bytes at which RabbitMQ raises its alarm; null for its default
    */
-  record Traffic(
-      String route,
-      double share,
-      double skew,
-      int burst,
-      Range<Integer> payload,
-      Range<Duration> delay,
-      Map<String, Object> settings) {}
+  public record OwnBrokers(@Nullable Integer rabbitmqMemory) {}
 
   /**
    * A flip on the timeline: of the named customers, or without any, a rollout to the percentage.

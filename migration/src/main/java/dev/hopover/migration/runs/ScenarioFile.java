@@ -1,35 +1,24 @@
 package dev.hopover.migration.runs;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hopover.BadInputException;
+import dev.hopover.Broker;
 import dev.hopover.Customers;
 import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.config.Quantities;
-import dev.hopover.config.Quantities.Range;
-import dev.hopover.config.Route;
-import dev.hopover.config.RouteSection;
 import dev.hopover.config.Setting;
 import dev.hopover.migration.runs.Scenario.Overrides;
 import dev.hopover.migration.runs.Scenario.Pace;
 import dev.hopover.migration.runs.Scenario.PlantedFault;
 import dev.hopover.migration.runs.Scenario.Step;
-import dev.hopover.migration.runs.Scenario.Traffic;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a scenario, and holds its limits. */
@@ -38,48 +27,62 @@ public final class ScenarioFile {
   public static final long MAX_MESSAGES = 10_000_000_000L;
   public static final long MAX_RATE = 10_000_000;
 
-  private static final List<String> BUILT_IN =
-      List.of("steady", "blast", "send-time", "triggered", "demo");
-  private static final List<String> ROUTE_KEYS =
-      List.of("guarantee", "batching", "ordered", "shadow", "gates");
-  private static final int MAX_PAYLOAD = 4 << 20;
+  private static final int MAX_CONSUMERS = 64;
 
   private final Setting root;
   private final List<String> routeNames;
   private final List<String> customers = new ArrayList<>();
 
   private ScenarioFile(Setting root) {
-    this.root = root.allowing("customers", "skew", "stage", "duration", "routes", "flips", "fault");
+    this.root =
+        root.allowing(
+            "description",
+            "customers",
+            "skew",
+            "stage",
+            "duration",
+            "routes",
+            "consumers",
+            "flips",
+            "events",
+            "wait",
+            "sandbox",
+            "fault",
+            "healthy");
     routeNames = List.copyOf(root.get("routes").entries().keySet());
   }
 
-  static Scenario read(String nameOrFile, Overrides overrides) {
-    if (BUILT_IN.contains(nameOrFile)) {
-      try (InputStream in = ScenarioFile.class.getResourceAsStream(nameOrFile + ".yaml")) {
-        return new ScenarioFile(Setting.read(nameOrFile, requireNonNull(in))).scenario(overrides);
-      } catch (IOException e) {
-        throw new UncheckedIOException(e);
-      }
-    }
-    if (Files.notExists(Path.of(nameOrFile))) {
+  static Scenario read(String nameOrFile, Overrides overrides, boolean healthy) {
+    boolean builtIn = BuiltIn.NAMES.contains(nameOrFile);
+    if (!builtIn && Files.notExists(Path.of(nameOrFile))) {
       throw new BadInputException(
-          "'%s' is neither a file nor a built-in scenario; those are %s",
-          nameOrFile, String.join(", ", BUILT_IN));
+          "'%s' is neither a file nor a built-in scenario; 'hopover run --list' describes those",
+          nameOrFile);
     }
-    return new ScenarioFile(Setting.read(Path.of(nameOrFile))).scenario(overrides);
+    Setting file = builtIn ? BuiltIn.read(nameOrFile) : Setting.read(Path.of(nameOrFile));
+    if (healthy && !file.get("healthy").isMapping()) {
+      throw new BadInputException(
+          "'%s' is no drill, so it has no healthy twin; leave out --healthy", nameOrFile);
+    }
+    return new ScenarioFile(healthy ? file.with(file.get("healthy")) : file).scenario(overrides);
   }
 
   private Scenario scenario(Overrides overrides) {
-    if (routeNames.isEmpty()) {
+    double rate =
+        root.get("routes").entries().values().stream().mapToDouble(TrafficSection::rate).sum();
+    if (rate == 0) {
       throw root.get("routes")
-          .error("a scenario needs at least one route, like 'email: { rate: 100 }'");
+          .error("a scenario needs at least one route with a rate, like 'email: { rate: 100 }'");
     }
     readCustomers(overrides.customers());
     PlantedFault fault = root.get("fault").isPresent() ? fault(root.get("fault")) : null;
-    double rate =
-        root.get("routes").entries().values().stream().mapToDouble(ScenarioFile::rate).sum();
+
     List<Traffic> routes =
-        routeNames.stream().map(name -> traffic(name, root.get("routes").get(name), rate)).toList();
+        routeNames.stream()
+            .map(
+                name ->
+                    TrafficSection.read(name, root.get("routes").get(name), root.get("skew"), rate))
+            .toList();
     return new Scenario(
         List.copyOf(customers),
         root.get("stage").or(Stage.SHADOW, Stage::parse),
@@ -88,10 +91,14 @@ public final class ScenarioFile {
             root.get("duration").or(Duration.ofSeconds(10), Quantities::positiveDuration),
             overrides),
         routes,
+        consumers(root),
         root.get("flips").items().stream()
             .map(this::step)
             .sorted(Comparator.comparing(Step::at))
             .toList(),
+        root.get("events").items().stream().map(this::event).toList(),
+        root.get("wait").optional(Quantities::duration).orElse(null),
+        root.get("sandbox").isPresent() ? sandbox(root.get("sandbox")) : null,
         fault);
   }
 
@@ -116,43 +123,52 @@ public final class ScenarioFile {
     }
   }
 
-  private Traffic traffic(String name, Setting route, double totalRate) {
-    route.checking(() -> Route.checkName(name));
-    // Read here as well, so that an error names the scenario's line and not the generated file's.
-    RouteSection.behaviour(route, Route.builder(name));
-    Map<String, Object> settings = new LinkedHashMap<>();
-    ROUTE_KEYS.stream()
-        .filter(key -> route.get(key).isPresent())
-        .forEach(key -> settings.put(key, route.get(key).toPlain()));
-    Range<Integer> payload =
-        route
-            .get("payload")
-            .or(new Range<>(256, 256), text -> Quantities.range(text, Quantities::bytes));
-    if (payload.max() > MAX_PAYLOAD) {
-      throw route
-          .get("payload")
-          .error("a payload is at most 4MB, which both brokers take by default");
+  private Happening event(Setting event) {
+    Duration at = event.get("at").as(Quantities::duration);
+    if (event.get("consumers").isPresent()) {
+      return new Happening.Resize(at, consumers(event.allowing("at", "consumers")));
     }
-    Setting skew = route.get("skew").isPresent() ? route.get("skew") : root.get("skew");
-    return new Traffic(
-        name,
-        rate(route) / totalRate,
-        skew.or(0.0, text -> Quantities.decimal(text, 10)),
-        route.get("burst").or(1, text -> (int) Quantities.count(text, 1, 10_000_000)),
-        payload,
-        route
-            .get("delay")
-            .or(
-                new Range<>(Duration.ZERO, Duration.ZERO),
-                text -> Quantities.range(text, Quantities::duration)),
-        settings);
+    if (event.get("stall").isPresent()) {
+      return new Happening.Stall(at, route(event.allowing("at", "stall").get("stall")));
+    }
+    if (event.get("crash").isPresent()) {
+      if (!root.get("sandbox").isPresent()) {
+        throw event.error("only brokers of the scenario's own may crash; add 'sandbox: {}'");
+      }
+      return new Happening.Crash(
+          at,
+          event.allowing("at", "crash").get("crash").as(text -> Words.parse(Broker.class, text)));
+    }
+    event.allowing("at", "send", "route", "customer", "due", "consumers", "stall", "crash");
+    if (!event.get("send").isPresent()) {
+      throw event.error("an event needs one of consumers, stall, crash and send");
+    }
+    return new Happening.Campaign(
+        at,
+        route(event.get("route")),
+        event.get("customer").or(customers.get(0), name -> known(name, customers, "customer")),
+        event.get("send").as(text -> (int) Quantities.count(text, 1, 100_000_000)),
+        event
+            .get("due")
+            .optional(text -> Quantities.range(text, Quantities::duration))
+            .orElse(null));
   }
 
-  private static double rate(Setting route) {
-    route.allowing(
-        Stream.concat(Stream.of("rate", "skew", "burst", "payload", "delay"), ROUTE_KEYS.stream())
-            .toArray(String[]::new));
-    return route.get("rate").as(text -> Quantities.count(text, 1, MAX_RATE));
+  private static int consumers(Setting section) {
+    return section.get("consumers").or(1, text -> (int) Quantities.count(text, 0, MAX_CONSUMERS));
+  }
+
+  private static Scenario.OwnBrokers sandbox(Setting section) {
+    return new Scenario.OwnBrokers(
+        section
+            .allowing("rabbitmq-memory")
+            .get("rabbitmq-memory")
+            .optional(Quantities::bytes)
+            .orElse(null));
+  }
+
+  private String route(Setting setting) {
+    return setting.as(name -> known(name, routeNames, "route"));
   }
 
   private Step step(Setting step) {
@@ -187,7 +203,7 @@ public final class ScenarioFile {
     }
     return new PlantedFault(
         customer,
-        fault.get("route").as(name -> known(name, routeNames, "route")),
+        route(fault.get("route")),
         fault.get("remove").as(text -> (int) Quantities.count(text, 1, 10_000)));
   }
 

@@ -2,6 +2,7 @@ package dev.hopover.migration.runs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hopover.Broker;
 import dev.hopover.HopoverException;
 import dev.hopover.Lane;
 import dev.hopover.Role;
@@ -9,13 +10,16 @@ import dev.hopover.Stage;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Config;
+import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
+import dev.hopover.migration.admin.Namespaces;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.admin.RabbitManagement;
 import dev.hopover.names.Template;
 import dev.hopover.publisher.DualPublisher;
 import dev.hopover.publisher.Message;
 import java.util.ArrayDeque;
+import java.util.Collection;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -42,48 +46,57 @@ final class TestDestinations {
   }
 
   void create(DualPublisher publisher) throws InterruptedException {
-    pulsar.prepareAllNamespaces(config);
+    new Namespaces(config, pulsar).prepareAll();
     // Consumers need the live queues whatever the stages are.
     Set<Stage> stages = EnumSet.of(Stage.RABBITMQ, scenario.stage());
     scenario.flips().forEach(step -> stages.add(step.stage()));
     Queue<CompletableFuture<Void>> running = new ArrayDeque<>();
-    for (Route route : config.routes()) {
+    for (Traffic traffic : scenario.routes()) {
       for (String customer : scenario.customers()) {
-        stages.forEach(
-            stage ->
-                running.add(publisher.prepare(Message.to(route.name(), customer).build(), stage)));
-        awaitDownTo(running, PREPARED_AT_ONCE);
+        for (int campaign = 0; campaign < Math.max(1, traffic.campaigns()); campaign++) {
+          Message example = traffic.message(customer, campaign).build();
+          stages.forEach(stage -> running.add(publisher.prepare(example, stage)));
+          awaitDownTo(running, PREPARED_AT_ONCE);
+        }
       }
     }
     awaitDownTo(running, 0);
+    scenario.routes().stream().filter(Traffic::delayQueue).forEach(this::declareDelayQueues);
   }
 
-  List<String> liveQueues(Lane lane) {
-    Template queue =
-        requireNonNull(config.route(lane.route()).subscriber(lane.subscriber()).queue());
-    return scenario.customers().stream()
-        .map(customer -> queue.render(Map.of(Template.CUSTOMER, customer)))
+  /** A lane's live queues, or its customers' namespaces. */
+  Collection<String> places(Lane lane) {
+    Route route = config.route(lane.route());
+    if (lane.broker() == Broker.PULSAR) {
+      return pulsar.namespaces(route, lane.role());
+    }
+    Template queue = requireNonNull(route.subscriber(lane.subscriber()).queue());
+    return variables(scenario.traffic(route.name())).stream()
+        .map(queue::render)
+        .distinct()
         .toList();
   }
 
   /** Publishes the fault's messages while no consumer runs, and has Pulsar drop their copies. */
   void plant(Scenario.PlantedFault fault, Load load) throws InterruptedException {
     Route route = config.route(fault.route());
+    Traffic traffic = scenario.traffic(fault.route());
     for (int i = 0; i < fault.messages(); i++) {
-      load.publish(Message.to(fault.route(), fault.customer()).build());
+      load.publish(traffic.message(fault.customer(), 0).build());
     }
     load.awaitConfirms();
-    String topic = route.topic().render(Role.SHADOW, Map.of(Template.CUSTOMER, fault.customer()));
-    pulsar.call(
-        admin ->
-            admin.topics().skipAllMessagesAsync(topic, route.subscribers().get(0).subscription()));
+    String topic = route.topic().render(Role.SHADOW, traffic.variables(fault.customer()).get(0));
+    pulsar.callEach(
+        route.subscribers(),
+        (admin, subscriber) ->
+            admin.topics().skipAllMessagesAsync(topic, subscriber.subscription()));
   }
 
   void remove() {
     try {
       rabbitmq.deleteAll(OwnQueues.prefix(requireNonNull(config.rehearsal())));
     } finally {
-      String tenant = RunFolder.tenant(config);
+      String tenant = RunFolder.tenant(requireNonNull(config.rehearsal()));
       for (String namespace :
           pulsar
               .tryCall(admin -> admin.namespaces().getNamespacesAsync(tenant))
@@ -97,6 +110,30 @@ final class TestDestinations {
         pulsar.call(admin -> admin.namespaces().deleteNamespaceAsync(namespace));
       }
       pulsar.tryCall(admin -> admin.tenants().deleteTenantAsync(tenant));
+    }
+  }
+
+  private List<Map<String, String>> variables(Traffic traffic) {
+    return scenario.customers().stream()
+        .flatMap(customer -> traffic.variables(customer).stream())
+        .toList();
+  }
+
+  /** As an application would make them: on disk, and dead-lettering to their queues. */
+  private void declareDelayQueues(Traffic traffic) {
+    Route route = config.route(traffic.route());
+    Template delayQueue = ((Delays.DelayQueue) route.rabbitmq().delays()).name();
+    Template queue = requireNonNull(route.subscribers().get(0).queue());
+    for (Map<String, String> values : variables(traffic)) {
+      rabbitmq.declareQueue(
+          delayQueue.render(values),
+          Map.of(
+              "x-queue-mode",
+              "lazy",
+              "x-dead-letter-exchange",
+              "",
+              "x-dead-letter-routing-key",
+              queue.render(values)));
     }
   }
 

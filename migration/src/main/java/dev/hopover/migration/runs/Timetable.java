@@ -1,6 +1,5 @@
 package dev.hopover.migration.runs;
 
-import dev.hopover.migration.runs.Scenario.Traffic;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -14,8 +13,6 @@ import java.util.SplittableRandom;
 final class Timetable implements Iterator<Timetable.Entry> {
   /** Multiples of it spread over 0 to 1 more evenly than random numbers do. */
   private static final double GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
-
-  private static final int ORDERING_KEYS = 16;
 
   private final List<String> customers;
   private final Queue<RouteTable> routes =
@@ -54,9 +51,9 @@ final class Timetable implements Iterator<Timetable.Entry> {
     return entry;
   }
 
-  /** One message, {@code nanos} after the start. */
+  /** One message, {@code nanos} after the start. Its choice picks its campaign and its keys. */
   record Entry(
-      long nanos, String route, String customer, int bytes, Duration delay, int orderingKey) {}
+      long nanos, Traffic traffic, String customer, int bytes, Duration delay, int choice) {}
 
   private final class RouteTable {
     final Traffic traffic;
@@ -81,13 +78,13 @@ final class Timetable implements Iterator<Timetable.Entry> {
       Entry entry =
           new Entry(
               nextNanos(),
-              traffic.route(),
+              traffic,
               customers.get(customer(sent / traffic.burst())),
               random.nextInt(traffic.payload().min(), traffic.payload().max() + 1),
               Duration.ofMillis(
                   random.nextLong(
                       traffic.delay().min().toMillis(), traffic.delay().max().toMillis() + 1)),
-              random.nextInt(ORDERING_KEYS));
+              random.nextInt(Integer.MAX_VALUE));
       sent++;
       return entry;
     }

@@ -1,11 +1,16 @@
 package dev.hopover.migration.sampling;
 
 import dev.hopover.evidence.ProcessEvent.Sample;
+import java.time.Duration;
 import java.util.List;
 
 /** Asks one broker about every lane, live and shadow. Not thread-safe. */
 interface Inspector {
-
-  /** With {@code thorough}, also asks what is too costly to ask every time. */
+  /**
+   * With {@code thorough} it asks all there is to know, and otherwise only what a round can afford.
+   */
   List<Sample> sample(boolean thorough);
+
+  /** How long to leave the broker alone after the last round, which grows with what that cost. */
+  Duration rest();
 }

@@ -1,9 +1,11 @@
 package dev.hopover.migration.sampling;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.hopover.Broker;
 import dev.hopover.Lane;
+import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
@@ -11,21 +13,26 @@ import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.Position;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.names.TopicTemplate;
 import java.net.URLEncoder;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.pulsar.client.admin.GetStatsOptions;
-import org.apache.pulsar.common.policies.data.ConsumerStats;
 import org.apache.pulsar.common.policies.data.PersistentTopicInternalStats;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
 import org.jspecify.annotations.Nullable;
 
-/** Asks topic by topic: the bulk statistics are stale, and leave out topics that are not loaded. */
+/**
+ * Asks about a limited number of topics each round, and fills in the rest from the bulk statistics.
+ */
 final class PulsarInspector implements Inspector {
   private static final GetStatsOptions OPTIONS =
       GetStatsOptions.builder()
@@ -33,62 +40,151 @@ final class PulsarInspector implements Inspector {
           .subscriptionBacklogSize(false)
           .excludePublishers(true)
           .build();
+  private static final Duration REST_PER_CALL = Duration.ofMillis(10);
+  private static final long CURSORS_EVERY = 8 * Micros.SECOND;
+  private static final long BULK_EVERY = 30 * Micros.SECOND;
+  private static final long RELIST_PER_TOPIC = 2000;
+  private static final long RELIST_PER_NAMESPACE = 20_000;
 
   private final Config config;
   private final PulsarAdministration pulsar;
   private final LongSupplier now;
+  private final List<Lane> lanes;
+  private final Rota rota = new Rota();
+  private List<String> topics = List.of();
+  private long nextListAt;
+  private long nextBulkAt;
+  private long nextCursorsAt;
+  private int calls;
 
   PulsarInspector(Config config, PulsarAdministration pulsar, LongSupplier now) {
     this.config = config;
     this.pulsar = pulsar;
     this.now = now;
+    lanes =
+        config.lanes(List.of(Role.values())).stream()
+            .filter(lane -> lane.broker() == Broker.PULSAR)
+            .toList();
   }
 
   @Override
   public List<Sample> sample(boolean thorough) {
+    long start = now.getAsLong();
+    if (thorough || start >= nextListAt) {
+      listTopics(start);
+    }
+    boolean many = topics.size() > Sample.TOPICS_A_ROUND;
     List<Sample> samples = new ArrayList<>();
-    config.routes().forEach(route -> samples.addAll(sample(route, thorough)));
+    if (many && !thorough && start >= nextBulkAt) {
+      samples.addAll(inBulk(start));
+    }
+    samples.addAll(
+        oneByOne(
+            thorough ? topics : rota.next(topics, start),
+            thorough || many || start >= nextCursorsAt,
+            start));
     return samples;
   }
 
-  /** All of a route's samples share one time, so that a chart can add them up. */
-  private List<Sample> sample(Route route, boolean thorough) {
-    long start = now.getAsLong();
-    List<String> topics =
-        Stream.of(Role.values()).flatMap(role -> pulsar.topics(route, role).stream()).toList();
+  @Override
+  public Duration rest() {
+    return REST_PER_CALL.multipliedBy(Math.min(calls, 2 * Sample.TOPICS_A_ROUND));
+  }
+
+  private void listTopics(long start) {
+    topics =
+        config.routes().stream()
+            .flatMap(
+                route ->
+                    Stream.of(Role.values()).flatMap(role -> pulsar.topics(route, role).stream()))
+            .toList();
+    nextListAt =
+        start
+            + topics.size() * RELIST_PER_TOPIC
+            + topics.stream().map(TopicTemplate::namespaceOf).distinct().count()
+                * RELIST_PER_NAMESPACE;
+  }
+
+  private List<Sample> inBulk(long start) {
+    nextBulkAt = start + BULK_EVERY;
+    Map<String, BulkStatistics.Topic> news = rota.update(BulkStatistics.read(pulsar), start);
+    return samples(
+        start - BulkStatistics.STALENESS,
+        news.keySet(),
+        (topic, subscription) ->
+            Optional.ofNullable(requireNonNull(news.get(topic)).subscriptions().get(subscription))
+                .map(
+                    held ->
+                        new Holding(
+                            topic,
+                            held.msgBacklog(),
+                            0,
+                            Holding.UNCOUNTED,
+                            null,
+                            held.consumers().stream()
+                                .map(
+                                    consumer ->
+                                        new Holding.Taker(
+                                            String.valueOf(consumer.consumerName()), 0))
+                                .toList())));
+  }
+
+  private List<Sample> oneByOne(List<String> chosen, boolean withCursors, long start) {
     // Cursors come first, so that the statistics show whoever moved them.
     Map<String, PersistentTopicInternalStats> cursors =
         pulsar.callEach(
-            thorough ? topics : List.of(),
+            withCursors ? chosen : List.of(),
             (admin, topic) -> admin.topics().getInternalStatsAsync(topic));
     Map<String, TopicStats> statistics =
-        pulsar.callEach(topics, (admin, topic) -> admin.topics().getStatsAsync(topic, OPTIONS));
+        pulsar.callEach(chosen, (admin, topic) -> admin.topics().getStatsAsync(topic, OPTIONS));
+    rota.asked(chosen, start);
+    calls = cursors.size() + statistics.size();
+    nextCursorsAt = withCursors ? start + CURSORS_EVERY : nextCursorsAt;
+    return samples(
+        start,
+        statistics.keySet(),
+        (topic, subscription) ->
+            Optional.ofNullable(
+                    requireNonNull(statistics.get(topic)).getSubscriptions().get(subscription))
+                .map(held -> holding(topic, held, cursor(cursors.get(topic), subscription))));
+  }
+
+  /** One for each lane. They share one time, so that a chart can add them up. */
+  private List<Sample> samples(
+      long asOf, Collection<String> asked, BiFunction<String, String, Optional<Holding>> holding) {
     long end = now.getAsLong();
     List<Sample> samples = new ArrayList<>();
-    for (Lane lane : route.lanes(Broker.PULSAR, List.of(Role.values()))) {
-      Predicate<String> isInLane = route.topic().matcher(lane.role());
+    for (Lane lane : lanes) {
+      Route route = config.route(lane.route());
       String subscription = route.subscriber(lane.subscriber()).subscription();
-      List<Holding> holdings = new ArrayList<>();
-      statistics.forEach(
-          (topic, stats) -> {
-            SubscriptionStats held = stats.getSubscriptions().get(subscription);
-            if (held != null && isInLane.test(topic)) {
-              holdings.add(
-                  new Holding(
-                      topic,
-                      held.getMsgBacklog(),
-                      held.getMsgDelayed(),
-                      held.getMsgOutCounter(),
-                      cursor(cursors.get(topic), subscription),
-                      held.getConsumers().stream()
-                          .map(ConsumerStats::getConsumerName)
-                          .map(String::valueOf)
-                          .toList()));
-            }
-          });
-      samples.add(new Sample(end, start, lane, 0, holdings));
+      samples.add(
+          new Sample(
+              end,
+              asOf,
+              lane,
+              0,
+              asked.stream()
+                  .filter(route.topic().matcher(lane.role()).or(route.topic().retryMatcher(lane)))
+                  .flatMap(topic -> holding.apply(topic, subscription).stream())
+                  .toList()));
     }
     return samples;
+  }
+
+  private static Holding holding(
+      String topic, SubscriptionStats held, Holding.@Nullable Cursor cursor) {
+    return new Holding(
+        topic,
+        held.getMsgBacklog(),
+        held.getMsgDelayed(),
+        held.getMsgOutCounter(),
+        cursor,
+        held.getConsumers().stream()
+            .map(
+                consumer ->
+                    new Holding.Taker(
+                        String.valueOf(consumer.getConsumerName()), consumer.getMsgOutCounter()))
+            .toList());
   }
 
   private static Holding.@Nullable Cursor cursor(
@@ -97,9 +193,14 @@ final class PulsarInspector implements Inspector {
     if (stats == null || cursor == null || stats.ledgers.isEmpty()) {
       return null;
     }
-    String[] position = cursor.markDeletePosition.split(":", 2);
     return new Holding.Cursor(
-        new Position(Long.parseLong(position[0]), Long.parseLong(position[1])),
-        stats.ledgers.get(stats.ledgers.size() - 1).ledgerId);
+        position(cursor.markDeletePosition),
+        stats.ledgers.get(stats.ledgers.size() - 1).ledgerId,
+        position(stats.lastConfirmedEntry));
+  }
+
+  private static Position position(String text) {
+    String[] parts = text.split(":", 2);
+    return new Position(Long.parseLong(parts[0]), Long.parseLong(parts[1]));
   }
 }

@@ -15,21 +15,26 @@ import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.admin.RabbitManagement;
 import dev.hopover.names.Template;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Asks the management API, since a passive declare leaves out unacked messages. */
 public final class RabbitInspector implements Inspector {
   private static final Duration MARGIN = Duration.ofSeconds(2);
+  private static final Duration REST_PER_QUEUE = Duration.ofMillis(3);
+
+  /** Quorum queues report on a timer of their own. */
+  private static final Duration QUORUM_TICK = Duration.ofSeconds(5);
 
   private final Config config;
   private final RabbitManagement management;
   private final OwnQueues own;
   private final LongSupplier now;
+  private int listed;
 
   public RabbitInspector(Config config, LongSupplier now) {
     this.config = config;
@@ -40,59 +45,71 @@ public final class RabbitInspector implements Inspector {
 
   @Override
   public List<Sample> sample(boolean thorough) {
-    // Queues report on a timer, so a figure can be an interval old, and more on a busy broker.
-    long asOf =
-        now.getAsLong()
-            - Micros.of(config.rabbitmq().statisticsInterval().multipliedBy(2).plus(MARGIN));
+    long start = now.getAsLong();
     List<QueueInfo> queues = management.queues();
-    Map<String, List<String>> consumers = new HashMap<>();
-    management
-        .consumers()
-        .forEach(
-            consumer ->
-                consumers
-                    .computeIfAbsent(
-                        consumer.getQueueDetails().getName(), queue -> new ArrayList<>())
-                    .add(consumer.getConsumerTag()));
-    long end = now.getAsLong();
+    listed = queues.size();
+    Map<String, List<Holding.Taker>> consumers =
+        management.consumers().stream()
+            .collect(
+                Collectors.groupingBy(
+                    consumer -> consumer.getQueueDetails().getName(),
+                    Collectors.mapping(
+                        consumer -> new Holding.Taker(consumer.getConsumerTag(), 0),
+                        Collectors.toList())));
+    Span span = new Span(start, now.getAsLong());
+    return config.lanes(List.of(Role.values())).stream()
+        .filter(lane -> lane.broker() == Broker.RABBITMQ)
+        .map(lane -> sample(lane, queues, consumers, span))
+        .toList();
+  }
 
-    List<Sample> samples = new ArrayList<>();
-    for (Lane lane : config.lanes(List.of(Role.values()))) {
-      if (lane.broker() != Broker.RABBITMQ) {
-        continue;
-      }
-      Route route = config.route(lane.route());
-      Predicate<String> isDelayQueue = delayQueues(route, lane.role());
-      Predicate<String> isDestination = destinations(route, lane).and(isDelayQueue.negate());
-      List<Holding> holdings =
-          queues.stream()
-              .filter(queue -> isCounted(queue) && isDestination.test(queue.getName()))
-              .map(
-                  queue ->
-                      new Holding(
-                          queue.getName(),
-                          queue.getTotalMessages(),
-                          0,
-                          dispatched(queue),
-                          null,
-                          List.copyOf(consumers.getOrDefault(queue.getName(), List.of()))))
-              .toList();
-      List<QueueInfo> delayQueues =
-          queues.stream().filter(queue -> isDelayQueue.test(queue.getName())).toList();
-      boolean countable =
-          delayQueues.stream().allMatch(RabbitInspector::isCounted)
-              && !(route.delays(lane.role()) instanceof Delays.Header);
-      samples.add(
-          new Sample(
-              end,
-              asOf,
-              lane,
-              countable
-                  ? delayQueues.stream().mapToLong(QueueInfo::getTotalMessages).sum()
-                  : Sample.UNKNOWN,
-              holdings));
+  @Override
+  public Duration rest() {
+    return REST_PER_QUEUE.multipliedBy(listed);
+  }
+
+  private Sample sample(
+      Lane lane, List<QueueInfo> queues, Map<String, List<Holding.Taker>> consumers, Span span) {
+    Route route = config.route(lane.route());
+    Predicate<String> isDelayQueue = delayQueues(route, lane.role());
+    Predicate<String> isDestination = destinations(route, lane).and(isDelayQueue.negate());
+    List<QueueInfo> destinations =
+        queues.stream()
+            .filter(queue -> isCounted(queue) && isDestination.test(queue.getName()))
+            .toList();
+    List<QueueInfo> delayQueues =
+        queues.stream().filter(queue -> isDelayQueue.test(queue.getName())).toList();
+    boolean countable =
+        delayQueues.stream().allMatch(RabbitInspector::isCounted)
+            && !(route.delays(lane.role()) instanceof Delays.Header);
+    return new Sample(
+        span.end(),
+        span.start() - staleness(Stream.concat(destinations.stream(), delayQueues.stream())),
+        lane,
+        countable
+            ? delayQueues.stream().mapToLong(QueueInfo::getTotalMessages).sum()
+            : Sample.UNKNOWN,
+        destinations.stream()
+            .map(
+                queue ->
+                    new Holding(
+                        queue.getName(),
+                        queue.getTotalMessages(),
+                        0,
+                        taken(queue),
+                        null,
+                        consumers.getOrDefault(queue.getName(), List.of())))
+            .toList());
+  }
+
+  /** Queues report on a timer, so a figure can be an interval old, and more on a busy broker. */
+  private long staleness(Stream<QueueInfo> queues) {
+    Duration interval = config.rabbitmq().statisticsInterval();
+    if (interval.compareTo(QUORUM_TICK) < 0
+        && queues.anyMatch(queue -> "quorum".equals(queue.getType()))) {
+      interval = QUORUM_TICK;
     }
-    return samples;
+    return Micros.of(interval.multipliedBy(2).plus(MARGIN));
   }
 
   private Predicate<String> destinations(Route route, Lane lane) {
@@ -104,11 +121,12 @@ public final class RabbitInspector implements Inspector {
   }
 
   private Predicate<String> delayQueues(Route route, Role role) {
-    if (route.delays(role) instanceof Delays.DelayQueue queue) {
-      return queue.name().pattern().asMatchPredicate();
-    }
-    String prefix = own.ladder(route, role).prefix();
-    return name -> name.startsWith(prefix);
+    String delays = own.ladder(route, role).prefix();
+    String retries = own.retryLadder(route, role).prefix();
+    Predicate<String> isRung = name -> name.startsWith(delays) || name.startsWith(retries);
+    return route.delays(role) instanceof Delays.DelayQueue queue
+        ? isRung.or(queue.name().pattern().asMatchPredicate())
+        : isRung;
   }
 
   /** A new queue has no figures yet, which is not the same as being empty. */
@@ -116,13 +134,12 @@ public final class RabbitInspector implements Inspector {
     return queue.getTotalMessages() >= 0;
   }
 
-  private static long dispatched(QueueInfo queue) {
+  private static long taken(QueueInfo queue) {
     MessageStats stats = queue.getMessageStats();
     return stats == null
         ? 0
-        : stats.getBasicDeliver()
-            + stats.getBasicDeliverNoAck()
-            + stats.getBasicGet()
-            + stats.getBasicGetNoAck();
+        : stats.getAck() + stats.getBasicDeliverNoAck() + stats.getBasicGetNoAck();
   }
+
+  private record Span(long start, long end) {}
 }

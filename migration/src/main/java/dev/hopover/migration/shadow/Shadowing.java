@@ -6,10 +6,11 @@ import dev.hopover.Role;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
 import dev.hopover.config.Config;
+import dev.hopover.consumer.Places;
 import dev.hopover.consumer.ShadowConsumer;
-import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import dev.hopover.migration.admin.Namespaces;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.sampling.Sampler;
 import java.time.Clock;
@@ -17,33 +18,37 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Ack-only consumers and the sampler, sharing one journal. */
+/** Ack-only consumers, and the sampler beside them. */
 public final class Shadowing implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Shadowing.class);
   private static final Duration POLL = Duration.ofMillis(250);
   private static final long QUIET = Micros.SECOND;
 
-  /** Messages that are not due may be so for days, so they are waited for only this long. */
-  private static final long QUIET_WITH_DELAYED = 15 * Micros.SECOND;
+  /** What the brokers still hold may not be due for days, so it is waited for only this long. */
+  private static final long QUIET_WITH_BACKLOG = 15 * Micros.SECOND;
 
-  private final Config config;
   private final Journal journal;
   private final Sampler sampler;
-  private volatile @Nullable ShadowConsumer consumer;
-  private List<Lane> lanes = List.of();
-  private long startedAt;
+  private final Crew crew;
+  private final List<Lane> lanes;
+  private boolean finite;
+  private long waitingSince;
 
   /** Starts sampling. The first sample shows whether anyone else has consumed in the meantime. */
-  public Shadowing(Config config, PulsarAdministration pulsar) {
-    this.config = config;
+  private Shadowing(
+      Config config,
+      PulsarAdministration pulsar,
+      List<Role> roles,
+      Function<Journal, ShadowConsumer> starter) {
+    lanes = config.lanes(roles);
+    crew = new Crew(config, starter);
     journal = Journal.open(config, Clock.systemUTC());
     try {
       sampler = new Sampler(config, pulsar, journal);
-      sampler.sample(true);
+      sampler.sample(false);
       if (!journal.flush()) {
         throw new UnreachableException(
             null,
@@ -60,10 +65,16 @@ public final class Shadowing implements AutoCloseable {
   /** Creates the shadow namespaces, and consumes the shadow destinations. */
   public static Shadowing start(Config config, PulsarAdministration pulsar) {
     Connections.check(config);
-    pulsar.prepareShadowNamespaces(config);
-    Shadowing shadowing = new Shadowing(config, pulsar);
+    new Namespaces(config, pulsar).prepareShadows();
+    Places namespaces = lane -> pulsar.namespaces(config.route(lane.route()), lane.role());
+    Shadowing shadowing =
+        new Shadowing(
+            config,
+            pulsar,
+            List.of(Role.SHADOW),
+            journal -> ShadowConsumer.start(config, journal, namespaces));
     try {
-      shadowing.consuming(ShadowConsumer.start(config, shadowing.journal), List.of(Role.SHADOW));
+      shadowing.crew.resize(1);
     } catch (RuntimeException e) {
       shadowing.close();
       throw e;
@@ -71,72 +82,89 @@ public final class Shadowing implements AutoCloseable {
     return shadowing;
   }
 
-  /** Consumes a run's destinations, the live ones too. */
-  public void rehearse(Function<Lane, List<String>> liveQueues) {
-    consuming(ShadowConsumer.rehearse(config, journal, liveQueues), List.of(Role.values()));
+  /** For a run's destinations, the live ones too. Its crew is empty at first. */
+  public static Shadowing rehearse(Config config, PulsarAdministration pulsar, Places places) {
+    Shadowing shadowing =
+        new Shadowing(
+            config,
+            pulsar,
+            List.of(Role.values()),
+            journal -> ShadowConsumer.rehearse(config, journal, places));
+    shadowing.finite = true;
+    return shadowing;
+  }
+
+  public Crew crew() {
+    return crew;
   }
 
   public long acked() {
-    ShadowConsumer running = consumer;
-    return running == null ? 0 : running.acked();
+    return crew.acked();
   }
 
-  /** How long ago a copy last arrived or was settled. */
+  /** How long ago a copy last arrived or was worked on, or else the wait for idleness began. */
   public Duration quietFor() {
     return Micros.toDuration(journal.now() - lastActiveAt());
   }
 
-  /**
-   * Returns when the brokers hold nothing that is due for these consumers, or on {@code enough}.
-   */
+  /** Returns when the brokers have nothing more for these consumers, or on {@code enough}. */
   public void awaitIdle(BooleanSupplier enough) throws InterruptedException {
-    while (!enough.getAsBoolean() && !isIdle()) {
+    finite = true;
+    waitingSince = journal.now();
+    long askAt = 0;
+    while (!enough.getAsBoolean()) {
+      long start = journal.now();
+      if (start >= askAt && start - lastActiveAt() >= QUIET) {
+        if (isIdle()) {
+          return;
+        }
+        // With many topics asking takes long, and the broker gets as long again to itself.
+        askAt = 2 * journal.now() - start;
+      }
       Thread.sleep(POLL.toMillis());
     }
   }
 
-  /** Ends with a sample after the last ack, by which a copy that never came can be called lost. */
+  /**
+   * Ends with a sample after the last ack, by which a copy that never came can be called lost. Only
+   * a job that has run its course asks about every topic: a redeployed one has a successor.
+   */
   @Override
   public void close() {
     boolean interrupted = Thread.interrupted();
     sampler.close();
-    if (consumer != null) {
-      consumer.close();
-    }
-    try {
-      sampler.sample(true);
-    } catch (UnreachableException e) {
-      LOG.warn("The last sample is missing: {}", e.getMessage());
-    }
+    // With the consumers still listed, so that what they took is not put down to a stranger.
+    trySample(finite && !interrupted);
+    crew.close();
+    trySample(false);
     journal.close();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
   }
 
-  private void consuming(ShadowConsumer started, List<Role> roles) {
-    consumer = started;
-    lanes = config.lanes(roles);
-    startedAt = journal.now();
+  private void trySample(boolean thorough) {
+    try {
+      sampler.sample(thorough);
+    } catch (UnreachableException e) {
+      LOG.warn("A last sample is missing: {}", e.getMessage());
+    }
   }
 
   private boolean isIdle() {
-    if (journal.now() - lastActiveAt() < QUIET) {
-      return false;
-    }
     List<Sample> samples =
-        sampler.sample(false).stream().filter(sample -> lanes.contains(sample.lane())).toList();
-    List<Holding> holdings =
-        samples.stream().flatMap(sample -> sample.holdings().stream()).toList();
-    boolean delayed =
-        samples.stream().anyMatch(sample -> sample.waiting() > 0)
-            || holdings.stream().anyMatch(holding -> holding.backlog() > 0);
-    long quietUntil = lastActiveAt() + (delayed ? QUIET_WITH_DELAYED : 0);
-    return samples.stream().allMatch(sample -> sample.asOf() > quietUntil)
-        && holdings.stream().allMatch(holding -> holding.backlog() <= holding.delayed());
+        sampler.sample(true).stream().filter(sample -> lanes.contains(sample.lane())).toList();
+    boolean backlog =
+        samples.stream()
+            .anyMatch(
+                sample ->
+                    sample.waiting() > 0
+                        || sample.holdings().stream().anyMatch(holding -> holding.backlog() > 0));
+    long quietUntil = lastActiveAt() + (backlog ? QUIET_WITH_BACKLOG : 0);
+    return samples.stream().allMatch(sample -> sample.asOf() > quietUntil);
   }
 
   private long lastActiveAt() {
-    return Math.max(startedAt, consumer == null ? 0 : consumer.lastActiveAt());
+    return Math.max(waitingSince, crew.lastActiveAt());
   }
 }

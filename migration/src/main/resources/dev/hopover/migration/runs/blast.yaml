@@ -1,4 +1,4 @@
-# Campaigns: each customer in turn sends a thousand messages at once, in batches.
+description: "Campaigns: each customer in turn sends a thousand messages at once, in batches."
 customers: 10
 duration: 10s
 routes:

@@ -1,4 +1,5 @@
-# Fifty customers move from RabbitMQ to Pulsar under all three kinds of traffic. One of them has lost messages.
+description: "Fifty customers move from RabbitMQ to Pulsar under all three kinds of traffic. One of them has lost messages."
+sandbox: {}
 customers: 49
 stage: rabbitmq
 duration: 40s

@@ -1,4 +1,4 @@
-# Sends scheduled for each recipient's best time: mixed delays, from a few large customers and many small ones.
+description: "Sends scheduled for each recipient's best time: mixed delays, from a few large customers and many small ones."
 customers: 20
 skew: 1
 duration: 10s

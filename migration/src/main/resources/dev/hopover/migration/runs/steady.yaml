@@ -1,4 +1,4 @@
-# An even, undelayed load with no simulated work: the brokers' own lag and throughput.
+description: "An even, undelayed load with no simulated work: the brokers' own lag and throughput."
 customers: 10
 duration: 10s
 routes:

@@ -1,4 +1,4 @@
-# Single sends from many quiet customers, with a long tail of work and some nacks.
+description: "Single sends from many quiet customers, with a long tail of work and some nacks."
 customers: 50
 skew: 1
 duration: 10s

@@ -99,7 +99,7 @@ class BacklogSurveyTest {
     try (Consumer<byte[]> consumer = consumer()) {
       consume(consumer, 139, i -> true);
     }
-    assertThat(count().count()).isEqualTo(Count.ZERO);
+    assertThat(count().count()).isEqualTo(MessageCount.ZERO);
   }
 
   @Test
@@ -115,12 +115,12 @@ class BacklogSurveyTest {
     publish(topic, 100, 100, 100, 100);
     try (Consumer<byte[]> consumer = consumer()) {
       consume(consumer, 400, i -> i < 200 && i % 2 == 0);
-      assertThat(count().count()).as("the true number").isEqualTo(Count.between(4, 300));
+      assertThat(count().count()).as("the true number").isEqualTo(MessageCount.between(4, 300));
     }
-    assertThat(count().count()).isEqualTo(Count.between(4, 400));
+    assertThat(count().count()).isEqualTo(MessageCount.between(4, 400));
 
     pulsar.call(admin -> admin.topics().unloadAsync(topic));
-    assertThat(count().count()).isEqualTo(Count.between(4, 400));
+    assertThat(count().count()).isEqualTo(MessageCount.between(4, 400));
   }
 
   @Test
@@ -128,7 +128,7 @@ class BacklogSurveyTest {
     List<MessageId> ids = publish(topic, 10, 10);
     pulsar.call(admin -> admin.topics().resetCursorAsync(topic, SUBSCRIPTION, ids.get(4)));
 
-    assertThat(count().count()).isEqualTo(Count.between(2, 20));
+    assertThat(count().count()).isEqualTo(MessageCount.between(2, 20));
   }
 
   @Test
@@ -181,7 +181,7 @@ class BacklogSurveyTest {
     assertThat(count().entries()).isEqualTo(5);
     assertThat(count().count()).isEqualTo(exactly(3));
     assertThat(count(Effort.DEFAULT, BrokerVersion.UNKNOWN).count())
-        .isEqualTo(new Count(5, 3, null));
+        .isEqualTo(new MessageCount(5, 3, null));
   }
 
   @Test
@@ -209,7 +209,7 @@ class BacklogSurveyTest {
               });
       do {
         long mostLeft = 10_000 - acked.get();
-        Count count = count(limitedTo(500), BrokerVersion.of(pulsar)).count();
+        MessageCount count = count(limitedTo(500), BrokerVersion.of(pulsar)).count();
         assertThat(count.atLeast()).isLessThanOrEqualTo(mostLeft);
         assertThat(count.against(10_000 - begun.get() - 1)).isNotEqualTo(Verdict.PASS);
       } while (!consuming.isDone());
@@ -223,19 +223,19 @@ class BacklogSurveyTest {
 
     assertThat(count().count()).isEqualTo(exactly(12_500));
     Backlog scanned = count(limitedTo(2_000), BrokerVersion.of(pulsar));
-    assertThat(scanned.count()).isEqualTo(Count.between(4_000, 12_500));
-    assertThat(scanned.notYetDue()).isEqualTo(new Count(0, 0, 8_500L));
+    assertThat(scanned.count()).isEqualTo(MessageCount.between(4_000, 12_500));
+    assertThat(scanned.notYetDue()).isEqualTo(new MessageCount(0, 0, 8_500L));
     assertThat(scanned.oldestDue().accuracy()).isEqualTo(Accuracy.LOWER_BOUND);
 
     assertThat(count(limitedTo(2_000), BrokerVersion.parse("3.0.2")).count())
         .as("where a scan is not safe")
-        .isEqualTo(new Count(21_000, 4_000, null));
+        .isEqualTo(new MessageCount(21_000, 4_000, null));
     assertThat(count(limitedTo(1_000), BrokerVersion.of(pulsar)).count())
         .as("too large to scan")
-        .isEqualTo(new Count(21_000, 2_000, null));
+        .isEqualTo(new MessageCount(21_000, 2_000, null));
     assertThat(count(new Effort(2_000, Duration.ZERO), BrokerVersion.of(pulsar)).count())
         .as("out of time")
-        .isEqualTo(new Count(10_500, 0, null));
+        .isEqualTo(new MessageCount(10_500, 0, null));
   }
 
   @Test
@@ -243,7 +243,7 @@ class BacklogSurveyTest {
     publish(topic, 5, 5);
     pulsar.call(admin -> admin.namespaces().setMaxSubscriptionsPerTopicAsync(namespace, 1));
 
-    await().untilAsserted(() -> assertThat(count().count()).isEqualTo(Count.between(0, 10)));
+    await().untilAsserted(() -> assertThat(count().count()).isEqualTo(MessageCount.between(0, 10)));
   }
 
   @Test
@@ -350,7 +350,8 @@ class BacklogSurveyTest {
                         row -> row.pulsar().count(),
                         row -> row.rabbitmq().messages())
                     .containsExactly(
-                        tuple("live 1", exactly(20), 7L), tuple("shadow 0", Count.ZERO, null)));
+                        tuple("live 1", exactly(20), 7L),
+                        tuple("shadow 0", MessageCount.ZERO, null)));
 
     config = config("");
     BacklogReport report = routes();
@@ -469,8 +470,8 @@ class BacklogSurveyTest {
     return new Effort(entries, Effort.DEFAULT.time());
   }
 
-  private static Count exactly(long messages) {
-    return Count.between(messages, messages);
+  private static MessageCount exactly(long messages) {
+    return MessageCount.between(messages, messages);
   }
 
   /** Stands still, later than anything that a test publishes. */

@@ -36,27 +36,27 @@ class RulesTest {
 
   @Test
   void oppositeBoundsAddUpToAnEstimate() {
-    Count upper = Count.between(2, 10);
-    Count lower = new Count(5, 5, null);
+    MessageCount upper = MessageCount.between(2, 10);
+    MessageCount lower = new MessageCount(5, 5, null);
 
-    assertThat(upper.plus(Count.between(1, 1)).accuracy()).isEqualTo(Accuracy.UPPER_BOUND);
-    assertThat(lower.plus(Count.between(1, 1)).accuracy()).isEqualTo(Accuracy.LOWER_BOUND);
-    assertThat(upper.plus(lower)).isEqualTo(new Count(15, 7, null));
+    assertThat(upper.plus(MessageCount.between(1, 1)).accuracy()).isEqualTo(Accuracy.UPPER_BOUND);
+    assertThat(lower.plus(MessageCount.between(1, 1)).accuracy()).isEqualTo(Accuracy.LOWER_BOUND);
+    assertThat(upper.plus(lower)).isEqualTo(new MessageCount(15, 7, null));
     assertThat(upper.plus(lower).accuracy()).isEqualTo(Accuracy.ESTIMATE);
   }
 
   @Test
   void aLimitIsJudgedByTheProvenRange() {
-    assertThat(LongStream.of(1, 2, 9, 10).mapToObj(Count.between(2, 10)::against))
+    assertThat(LongStream.of(1, 2, 9, 10).mapToObj(MessageCount.between(2, 10)::against))
         .containsExactly(Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.INCONCLUSIVE, Verdict.PASS);
-    assertThat(new Count(5, 5, null).against(1_000)).isEqualTo(Verdict.INCONCLUSIVE);
+    assertThat(new MessageCount(5, 5, null).against(1_000)).isEqualTo(Verdict.INCONCLUSIVE);
   }
 
   @Test
   void aTotalNeverDrainsWhileAPartHasNoConsumer() {
-    Count count = Count.between(100, 100);
+    MessageCount count = MessageCount.between(100, 100);
     Backlog draining =
-        new Backlog(100, count, count, Count.ZERO, new Backlog.Age(1, true), true, 10);
+        new Backlog(100, count, count, MessageCount.ZERO, new Backlog.Age(1, true), true, 10);
 
     assertThat(draining.plus(due(0)).secondsToDrain()).isEqualTo(10);
     assertThat(due(1).plus(draining).secondsToDrain()).isNull();
@@ -80,18 +80,18 @@ class RulesTest {
 
   @Test
   void whatIsAckedDuringTheReadingWidensTheRange() {
-    Findings findings =
-        new Findings(unacked(0, 10), batchesOfFive(10), OptionalLong.empty(), unacked(4, 6));
+    Readout readout =
+        new Readout(unacked(0, 10), batchesOfFive(10), OptionalLong.empty(), unacked(4, 6));
 
-    assertThat(findings.backlog(1, CURRENT).count()).isEqualTo(Count.between(6, 50));
+    assertThat(readout.backlog(1, CURRENT).count()).isEqualTo(MessageCount.between(6, 50));
   }
 
   @Test
   void aScanOfAMovingBacklogIsAsOfItsEnd() {
-    Findings findings =
-        new Findings(unacked(0, 100), batchesOfFive(10), OptionalLong.of(490), unacked(4, 96));
+    Readout readout =
+        new Readout(unacked(0, 100), batchesOfFive(10), OptionalLong.of(490), unacked(4, 96));
 
-    assertThat(findings.backlog(1, CURRENT).count()).isEqualTo(Count.between(6, 490));
+    assertThat(readout.backlog(1, CURRENT).count()).isEqualTo(MessageCount.between(6, 490));
   }
 
   @Test
@@ -108,8 +108,9 @@ class RulesTest {
   }
 
   private static Backlog due(long messages) {
-    Count count = Count.between(messages, messages);
-    return new Backlog(messages, count, count, Count.ZERO, new Backlog.Age(1, true), false, 0);
+    MessageCount count = MessageCount.between(messages, messages);
+    return new Backlog(
+        messages, count, count, MessageCount.ZERO, new Backlog.Age(1, true), false, 0);
   }
 
   private static Snapshot unacked(long first, long entries) {

@@ -30,7 +30,8 @@ class TimetableTest {
 
     assertThat(
             entries.stream()
-                .collect(Collectors.groupingBy(Timetable.Entry::route, Collectors.counting())))
+                .collect(
+                    Collectors.groupingBy(entry -> entry.traffic().route(), Collectors.counting())))
         .isEqualTo(Map.of("a", 333L, "b", 667L));
     assertThat(entries).extracting(Timetable.Entry::nanos).isSorted();
     assertThat(entries.get(999).nanos()).isBetween(3_300_000_000L, 3_340_000_000L);
@@ -69,6 +70,9 @@ class TimetableTest {
         "{ routes: { a: { rat: 1 } } } | routes.a.rat: unknown key; the nearest valid one is 'rate'",
         "{ routes: { a: { rate: 1, shadow: { work: fast } } } } | routes.a.shadow.work: 'fast' is not a duration",
         "{ routes: { a: { rate: 1 } }, flips: [ { at: 1s, stage: shadow, customers: [x] } ] } | flips.customers: the scenario has no customer 'x'",
+        "{ routes: { a: { rate: 1, rabbitmq: { queue: production } } } } | routes.a.rabbitmq.queue: unknown key",
+        "{ routes: { a: { rate: 1, delay: 1s, pulsar: { type: failover } } } } | routes.a: a subscription of type failover delivers",
+        "{ routes: { a: { rate: 1 } }, events: [ { at: 1s, crash: pulsar } ] } | events: only brokers of the scenario's own may crash",
         "{ customers: 999999999, routes: { a: { rate: 1 } } } | customers: '999999999' is not a whole number from 1 to 100,000"
       })
   void aBadScenarioIsRefusedAtItsLine(String yaml, String message) {

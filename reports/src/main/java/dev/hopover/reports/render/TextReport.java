@@ -1,16 +1,19 @@
 package dev.hopover.reports.render;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.hopover.Broker;
 import dev.hopover.Words;
 import dev.hopover.reports.Count;
 import dev.hopover.reports.Counts;
+import dev.hopover.reports.Finding;
+import dev.hopover.reports.History;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Report.CustomerResult;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The summary for a terminal. */
@@ -20,6 +23,46 @@ public final class TextReport {
       List.of(Count.CONFIRMED, Count.DELIVERED, Count.PENDING, Count.LOST, Count.DUPLICATES);
 
   private TextReport() {}
+
+  public static String render(History history) {
+    Table steps = new Table("time", "broker", "event");
+    history
+        .steps()
+        .forEach(step -> steps.row(step.at(), requireNonNullElse(step.broker(), ""), step.what()));
+    Table endings =
+        new Table("broker", "copy", "subscriber", "outcome", "redelivered", "duplicates", "cause");
+    history
+        .endings()
+        .forEach(
+            end ->
+                endings.row(
+                    end.broker(),
+                    end.role(),
+                    requireNonNullElse(end.subscriber(), ""),
+                    end.outcome(),
+                    end.redelivered(),
+                    end.duplicates(),
+                    end.cause()));
+    return Words.printable(
+            "%s%s, in stage %s"
+                .formatted(
+                    history.id(),
+                    history.applicationId().isEmpty() ? "" : " (" + history.applicationId() + ")",
+                    history.stage()))
+        + "\n\n"
+        + steps
+        + "\n\n"
+        + (history.endings().isEmpty() ? "The evidence has no record of its publishing." : endings);
+  }
+
+  private static String render(Finding finding) {
+    return "%s: %s\n  Cause: %s\n  Next: %s"
+        .formatted(
+            finding.fault() ? "Fault" : "Note",
+            Words.printable(finding.what()),
+            finding.cause(),
+            finding.nextStep());
+  }
 
   public static String render(Report report) {
     Cells cells = new Cells();
@@ -46,9 +89,7 @@ public final class TextReport {
       brokers.row(row.toArray());
     }
     text.add(brokers.toString());
-    if (!report.findings().isEmpty()) {
-      text.add(report.findings().stream().map(Words::printable).collect(Collectors.joining("\n")));
-    }
+    report.findings().forEach(finding -> text.add(render(finding)));
     List<CustomerResult> rows = cells.worstFirst(report.customers());
     Table customers = new Table("verdict", "customer", "route", "stage", "delivered", "why");
     rows.stream()

@@ -28,9 +28,19 @@
 <p class="eyebrow">Hopover report: RabbitMQ to Pulsar</p>
 <h1><@verdict report.verdict?string/> ${report.summary}</h1>
 <#if report.window??><p>Evidence from ${time(report.window.from)} to ${time(report.window.to)} UTC.<#if report.rehearsal> This was a rehearsal on test destinations: it proves nothing about a real customer.</#if></p></#if>
-<#list report.findings><ul><#items as finding><li>${finding}</li></#items></ul></#list>
 </header>
 <main>
+<#list report.findings>
+  <section>
+    <h2>Findings</h2>
+    <#items as finding>
+    <div class="finding ${finding.fault?then('fail', 'aside')}">
+      <p><span class="verdict">${finding.fault?then("✕ Fault", "Note")}</span> ${cells.text(finding.what)}</p>
+      <dl><dt>Likely cause</dt><dd>${finding.cause}</dd><dt>Next step</dt><dd>${finding.nextStep}</dd></dl>
+    </div>
+    </#items>
+  </section>
+</#list>
 <#if !report.customers?has_content>
 <p>To gather evidence, run <code>hopover shadow</code>, move a customer with <code>hopover flags set CUSTOMER shadow</code>, and publish through the library.</p>
 <#else>
@@ -81,7 +91,7 @@
 <thead><tr><th scope="col">Gate</th><th scope="col">Threshold</th><th scope="col">Observed</th></tr></thead>
 <tbody>
 <#list route.gates as gate>
-<tr><th scope="row">${gate.name}</th><td>${gate.threshold}</td><td>${gate.observed}<#if gate.verdict != "PASS"> <@verdict gate.verdict?string/></#if></td></tr>
+<tr><th scope="row">${gate.name}<#if gate.subscriber??> for ${gate.subscriber}</#if></th><td>${gate.threshold}</td><td>${gate.observed}<#if gate.verdict != "PASS"> <@verdict gate.verdict?string/></#if></td></tr>
 </#list>
 </tbody>
 </table>

@@ -26,7 +26,8 @@ public final class SharedSandbox implements ParameterResolver {
     return context
         .getRoot()
         .getStore(NAMESPACE)
-        .computeIfAbsent(Sandbox.class, key -> Sandbox.startTemporary(), Sandbox.class)
+        .computeIfAbsent(
+            Sandbox.class, key -> Sandbox.startTemporary(Sandbox.Settings.NONE), Sandbox.class)
         .endpoints();
   }
 }

@@ -12,11 +12,11 @@ import org.jspecify.annotations.Nullable;
  * @param atMost null if nothing bounds it
  */
 @JsonPropertyOrder({"messages", "accuracy"})
-public record Count(long messages, long atLeast, @Nullable Long atMost) {
-  static final Count ZERO = between(0, 0);
+public record MessageCount(long messages, long atLeast, @Nullable Long atMost) {
+  static final MessageCount ZERO = between(0, 0);
 
-  static Count between(long atLeast, long atMost) {
-    return new Count(atMost, atLeast, atMost);
+  static MessageCount between(long atLeast, long atMost) {
+    return new MessageCount(atMost, atLeast, atMost);
   }
 
   @JsonProperty
@@ -35,15 +35,15 @@ public record Count(long messages, long atLeast, @Nullable Long atMost) {
     return atMost != null && atMost <= limit ? Verdict.PASS : Verdict.INCONCLUSIVE;
   }
 
-  Count plus(Count other) {
-    return new Count(
+  MessageCount plus(MessageCount other) {
+    return new MessageCount(
         messages + other.messages,
         atLeast + other.atLeast,
         atMost == null || other.atMost == null ? null : atMost + other.atMost);
   }
 
   /** A guess at a part of these messages, which may be anything from none to all of them. */
-  Count part(double share) {
-    return new Count(Math.round(messages * share), 0, atMost);
+  MessageCount part(double share) {
+    return new MessageCount(Math.round(messages * share), 0, atMost);
   }
 }

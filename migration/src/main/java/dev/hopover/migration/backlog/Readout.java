@@ -12,7 +12,7 @@ import java.util.function.ToLongFunction;
  *     messages and batches as whole
  * @param after from when the reading and the scan were over
  */
-record Findings(Snapshot before, List<Entry> read, OptionalLong scanned, Snapshot after) {
+record Readout(Snapshot before, List<Entry> read, OptionalLong scanned, Snapshot after) {
 
   static long unread(Cursor cursor, List<Entry> read) {
     return cursor.unacked().size() - sum(read, Entry::chunks);
@@ -28,12 +28,13 @@ record Findings(Snapshot before, List<Entry> read, OptionalLong scanned, Snapsho
 
     // A scan is as of its end, when what was acked meanwhile no longer counts.
     List<Entry> counted = scanned.isPresent() ? kept : read;
-    Count due = Count.ZERO;
-    Count notYetDue = Count.ZERO;
+    MessageCount due = MessageCount.ZERO;
+    MessageCount notYetDue = MessageCount.ZERO;
     long oldestMillis = 0;
     for (Entry entry : counted) {
       boolean stays = consistent && after.cursor().unacked().contains(entry.position());
-      Count count = Count.between(!stays ? 0 : whole ? entry.messages() : 1, entry.messages());
+      MessageCount count =
+          MessageCount.between(!stays ? 0 : whole ? entry.messages() : 1, entry.messages());
       if (entry.deliverAt() <= now) {
         due = due.plus(count);
         oldestMillis = Math.max(oldestMillis, entry.millisDue(now));
@@ -45,39 +46,39 @@ record Findings(Snapshot before, List<Entry> read, OptionalLong scanned, Snapsho
       due = withoutAckedParts(due);
     }
 
-    Count rest = rest(unread, kept);
-    Count seen = due.plus(notYetDue);
+    MessageCount rest = rest(unread, kept);
+    MessageCount seen = due.plus(notYetDue);
     double notDueShare = (double) notYetDue.messages() / Math.max(1, seen.messages());
     return new Backlog(
         before.activity().entries(),
         seen.plus(rest),
         due.plus(rest.part(1 - notDueShare)),
         notYetDue.plus(rest.part(notDueShare)),
-        new Backlog.Age(oldestMillis, rest.equals(Count.ZERO)),
+        new Backlog.Age(oldestMillis, rest.equals(MessageCount.ZERO)),
         before.activity().hasConsumer(),
         0);
   }
 
   /** The messages in the entries that were not read. */
-  private Count rest(long unread, List<Entry> kept) {
+  private MessageCount rest(long unread, List<Entry> kept) {
     if (scanned.isPresent()) {
       long left = scanned.getAsLong() - sum(kept, entry -> entry.messages() + entry.chunks() - 1);
       if (left >= 0) {
-        return Count.between(0, left);
+        return MessageCount.between(0, left);
       }
     } else if (unread == 0) {
-      return Count.ZERO;
+      return MessageCount.ZERO;
     }
     double messagesPerEntry =
         read.isEmpty() ? 1 : (double) sum(read, Entry::messages) / sum(read, Entry::chunks);
-    return new Count(Math.round(Math.max(0, unread) * messagesPerEntry), 0, null);
+    return new MessageCount(Math.round(Math.max(0, unread) * messagesPerEntry), 0, null);
   }
 
   /**
    * Acks within a batch show in one place only: the consumers' count of unacked messages. It can be
    * set against the entries before the read position only while nothing moves.
    */
-  private Count withoutAckedParts(Count due) {
+  private MessageCount withoutAckedParts(MessageCount due) {
     long held = after.activity().heldByConsumers();
     if (held <= 0 || !before.equals(after)) {
       return due;
@@ -88,7 +89,7 @@ record Findings(Snapshot before, List<Entry> read, OptionalLong scanned, Snapsho
             .toList();
     long left = due.messages() - (sum(dispatched, Entry::messages) - held);
     return left >= due.atLeast() && left < due.messages()
-        ? Count.between(due.atLeast(), left)
+        ? MessageCount.between(due.atLeast(), left)
         : due;
   }
 

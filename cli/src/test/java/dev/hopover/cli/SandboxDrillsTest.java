@@ -1,0 +1,110 @@
+package dev.hopover.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.hopover.Words;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * The drills that harm a broker. None has a configuration, since each starts brokers of its own.
+ */
+@Timeout(300)
+class SandboxDrillsTest {
+  @TempDir Path directory;
+
+  @Test
+  void brokerCrashNamesBothOutagesAndInventsNoLoss() throws Exception {
+    JsonNode report = run("broker-crash");
+
+    assertThat(findings(report, "broker-outage"))
+        .extracting(finding -> finding.get("broker").asText())
+        .contains("rabbitmq", "pulsar");
+    for (String broker : List.of("rabbitmq", "pulsar")) {
+      JsonNode counts = report.at("/totals/" + broker);
+      assertThat(counts.get("delivered").asLong())
+          .as("%s", counts)
+          .isEqualTo(counts.get("confirmed").asLong());
+      assertThat(
+              Stream.of("confirmed", "failed", "unknown")
+                  .mapToLong(count -> counts.get(count).asLong())
+                  .sum())
+          .isEqualTo(10_000);
+      assertThat(counts.get("causes"))
+          .filteredOn(cause -> cause.get("count").asText().equals("duplicates"))
+          .allMatch(
+              cause ->
+                  List.of("a broker restart", "a publish retry")
+                      .contains(cause.get("cause").asText()));
+    }
+    JsonNode rabbitmq = report.at("/totals/rabbitmq");
+    assertThat(rabbitmq.get("failed").asLong()).isPositive();
+    assertThat(findings(report, "broker-outage").toString())
+        .contains(
+            "Publishes: %s unknown and %s failed. Confirmed copies: 0 lost"
+                .formatted(
+                    Words.number(rabbitmq.get("unknown").asLong()),
+                    Words.number(rabbitmq.get("failed").asLong())));
+  }
+
+  @Test
+  void withoutACrashThereIsNothingToSay() throws Exception {
+    JsonNode report = run("broker-crash", "--healthy", "--duration", "3s");
+
+    assertThat(report.get("findings")).isEmpty();
+    assertThat(report.get("verdict").asText()).isEqualTo("PASS");
+  }
+
+  @Test
+  void ttlStormBlocksRabbitMqsPublishersAndNotPulsars() throws Exception {
+    JsonNode report = run("ttl-storm");
+
+    assertThat(findings(report, "ttl-storm"))
+        .as("%s", report.get("findings"))
+        .anyMatch(
+            finding ->
+                finding
+                    .get("what")
+                    .asText()
+                    .matches(
+                        "RabbitMQ blocked publishers for .+ from .+ UTC, after [\\d,]+ delayed messages came due.+ Pulsar confirmed the [\\d,]+ messages of that time.+"));
+    assertThat(report.at("/totals/pulsar/delivered"))
+        .isEqualTo(report.at("/totals/pulsar/confirmed"));
+    assertThat(
+            List.of(
+                report.at("/totals/rabbitmq/lost").asLong(),
+                report.at("/totals/pulsar/shed").asLong()))
+        .containsOnly(0L);
+  }
+
+  @Test
+  void theSameCampaignSpreadOutBlocksNobody() throws Exception {
+    JsonNode report = run("ttl-storm", "--healthy");
+
+    assertThat(report.get("findings")).noneMatch(finding -> finding.get("fault").asBoolean());
+    assertThat(report.get("verdict").asText()).isEqualTo("PASS");
+  }
+
+  private JsonNode run(String... arguments) throws Exception {
+    Shell.Ran ran =
+        new Shell(directory)
+            .run(
+                Stream.concat(Stream.of("run", "--out", "out", "--json"), Stream.of(arguments))
+                    .toArray(String[]::new));
+    assertThat(ran.code()).as(ran.err()).isIn(0, 1, 3);
+    return ran.json();
+  }
+
+  private static List<JsonNode> findings(JsonNode report, String kind) {
+    return report
+        .get("findings")
+        .valueStream()
+        .filter(finding -> finding.get("kind").asText().equals(kind))
+        .toList();
+  }
+}

@@ -1,0 +1,120 @@
+package dev.hopover.brokers;
+
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ShutdownSignalException;
+import dev.hopover.Broker;
+import dev.hopover.HopoverException;
+import dev.hopover.Threads;
+import dev.hopover.UnreachableException;
+import dev.hopover.config.RabbitSettings;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.ProcessEvent.Incident;
+import dev.hopover.evidence.Trouble;
+import java.io.IOException;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A connection to publish on, which is replaced when it or its channel closes. It records when
+ * RabbitMQ blocks it. One thread uses it, and any may close it.
+ */
+public final class RabbitLine {
+  private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
+  private static final int CLOSE_MILLIS = 2000;
+
+  /** One connection's parts. */
+  public record Link(Connection connection, ConfirmedChannel channel, Declarer declarer) {}
+
+  private final RabbitSettings settings;
+  private final String name;
+  private final Journal journal;
+  private final AtomicBoolean blocked = new AtomicBoolean();
+  private volatile @Nullable Link link;
+  private volatile @Nullable Socket socket;
+  private volatile boolean closed;
+  private @Nullable UnreachableException lastFailure;
+  private long failedNanos;
+
+  public RabbitLine(RabbitSettings settings, String name, Journal journal) {
+    this.settings = settings;
+    this.name = name;
+    this.journal = journal;
+  }
+
+  /**
+   * Connects if need be.
+   *
+   * @throws UnreachableException if that fails, or failed less than a second ago
+   */
+  public Link link() {
+    Link open = link;
+    if (open != null && open.channel().isOpen()) {
+      return open;
+    }
+    // Without a pause, every waiting copy would sit through a connection timeout of its own.
+    if (lastFailure != null && System.nanoTime() - failedNanos < RETRY_NANOS) {
+      throw lastFailure;
+    }
+    disconnect();
+    try {
+      open = connect();
+    } catch (UnreachableException e) {
+      lastFailure = e;
+      failedNanos = System.nanoTime();
+      throw e;
+    }
+    link = open;
+    if (closed) {
+      disconnect();
+    }
+    return open;
+  }
+
+  /** Returns soon, even if the broker does not answer. */
+  public void close() {
+    closed = true;
+    disconnect();
+  }
+
+  private Link connect() {
+    Connection connection = Connections.rabbitmq(settings, name, opened -> socket = opened);
+    connection.addBlockedListener(reason -> setBlocked(true), () -> setBlocked(false));
+    connection.addShutdownListener(cause -> setBlocked(false));
+    try {
+      return new Link(
+          connection, new ConfirmedChannel(connection.createChannel()), new Declarer(connection));
+    } catch (IOException | ShutdownSignalException e) {
+      throw new UnreachableException(
+          e, "RabbitMQ at %s opened no channel (%s)", settings, HopoverException.reason(e));
+    }
+  }
+
+  private void setBlocked(boolean now) {
+    if (blocked.getAndSet(now) != now) {
+      journal.append(new Incident(journal.now(), Broker.RABBITMQ, Trouble.BLOCKED, !now));
+    }
+  }
+
+  /** A polite close needs the lock that a blocked write holds, so it gets a thread and a limit. */
+  private void disconnect() {
+    Link open = link;
+    Socket last = socket;
+    link = null;
+    if (open != null) {
+      Threads.join(
+          Threads.start("disconnect", () -> open.connection().abort(CLOSE_MILLIS)),
+          Duration.ofMillis(CLOSE_MILLIS));
+    }
+    if (last != null) {
+      try {
+        last.close();
+      } catch (IOException e) {
+        LoggerFactory.getLogger(RabbitLine.class).debug("The socket did not close", e);
+      }
+    }
+  }
+}

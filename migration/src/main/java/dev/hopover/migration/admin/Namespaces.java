@@ -1,0 +1,86 @@
+package dev.hopover.migration.admin;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Role;
+import dev.hopover.Threads;
+import dev.hopover.brokers.Provisioner;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.names.NamespaceTemplate;
+import java.util.List;
+import java.util.Set;
+import org.apache.pulsar.common.policies.data.BacklogQuota;
+import org.apache.pulsar.common.policies.data.TenantInfo;
+
+/** Makes the namespaces that routes need before their first message. */
+public final class Namespaces {
+  private final Config config;
+  private final PulsarAdministration pulsar;
+  private final Provisioner provisioner;
+
+  public Namespaces(Config config, PulsarAdministration pulsar) {
+    this.config = config;
+    this.pulsar = pulsar;
+    provisioner = new Provisioner(config);
+  }
+
+  /** Creates the shadow namespaces that are missing, and keeps their age bound above max-delay. */
+  public void prepareShadows() {
+    List<String> tenants = pulsar.call(admin -> admin.tenants().getTenantsAsync());
+    for (Route route : config.routes()) {
+      NamespaceTemplate template = route.topic().namespace();
+      if (!tenants.contains(template.tenant())) {
+        throw new BadInputException(
+            "Pulsar has no tenant for the namespace %s; %s",
+            template,
+            config.rehearsal() == null
+                ? "create it, or correct the route's topic"
+                : "a run removes its destinations unless it has --keep");
+      }
+      create(route, Role.SHADOW);
+      template.fixed(Role.SHADOW).ifPresent(this::boundInSize);
+      int ttl = Provisioner.seconds(requireNonNull(config.namespaceTtl(route, Role.SHADOW)));
+      pulsar.callEach(
+          pulsar.namespaces(route, Role.SHADOW),
+          (admin, namespace) -> admin.namespaces().setNamespaceMessageTTLAsync(namespace, ttl));
+    }
+  }
+
+  /** Creates the routes' tenants and live namespaces too, for a sandbox or a run. */
+  public void prepareAll() {
+    Set<String> clusters = Set.copyOf(pulsar.call(admin -> admin.clusters().getClustersAsync()));
+    for (Route route : config.routes()) {
+      pulsar.tryCall(
+          admin ->
+              admin
+                  .tenants()
+                  .createTenantAsync(
+                      route.topic().namespace().tenant(),
+                      TenantInfo.builder().allowedClusters(clusters).build()));
+      create(route, Role.LIVE);
+    }
+    prepareShadows();
+  }
+
+  private void create(Route route, Role role) {
+    route
+        .topic()
+        .namespace()
+        .fixed(role)
+        .ifPresent(name -> Threads.result(provisioner.namespace(route, role, name)));
+  }
+
+  /** For a namespace that someone made by hand, without a quota. */
+  private void boundInSize(String namespace) {
+    if (pulsar.call(admin -> admin.namespaces().getBacklogQuotaMapAsync(namespace)).isEmpty()) {
+      BacklogQuota quota =
+          BacklogQuota.builder()
+              .limitSize(Provisioner.SHADOW_TOPIC_BYTES)
+              .retentionPolicy(BacklogQuota.RetentionPolicy.producer_exception)
+              .build();
+      pulsar.call(admin -> admin.namespaces().setBacklogQuotaAsync(namespace, quota));
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package dev.hopover.migration.runs;
+
+import dev.hopover.Broker;
+import dev.hopover.config.Quantities.Range;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Something that a scenario makes happen beside its steady load. */
+sealed interface Happening {
+  /** After the load's start. */
+  Duration at();
+
+  /** Consumers join or leave until there are so many. */
+  record Resize(Duration at, int consumers) implements Happening {}
+
+  /** The route's consumers on Pulsar hang. */
+  record Stall(Duration at, String route) implements Happening {}
+
+  record Crash(Duration at, Broker broker) implements Happening {}
+
+  /**
+   * One customer sends many messages as fast as it can.
+   *
+   * @param due when they are due, after the load's start; null for at once
+   */
+  record Campaign(
+      Duration at, String route, String customer, int messages, @Nullable Range<Duration> due)
+      implements Happening {}
+}

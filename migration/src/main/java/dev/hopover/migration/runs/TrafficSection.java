@@ -1,0 +1,83 @@
+package dev.hopover.migration.runs;
+
+import dev.hopover.Words;
+import dev.hopover.config.Quantities;
+import dev.hopover.config.Quantities.Range;
+import dev.hopover.config.Route;
+import dev.hopover.config.RouteSection;
+import dev.hopover.config.Setting;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Reads one route of a scenario. */
+final class TrafficSection {
+  private static final List<String> KEYS =
+      List.of(
+          "rate",
+          "skew",
+          "burst",
+          "payload",
+          "delay",
+          "destinations",
+          "campaigns",
+          "routing-keys",
+          "delay-queue");
+  private static final int MAX_PAYLOAD = 4 << 20;
+
+  private TrafficSection() {}
+
+  static double rate(Setting route) {
+    route.allowing(Stream.concat(KEYS.stream(), RouteSection.KEYS.stream()).toArray(String[]::new));
+    return route.get("rate").or(0L, text -> Quantities.count(text, 0, ScenarioFile.MAX_RATE));
+  }
+
+  static Traffic read(String name, Setting route, Setting commonSkew, double totalRate) {
+    // The run names the destinations, so that it cannot touch any but its own.
+    route.get("rabbitmq").allowing("queue-type", "ttl", "exchange-type");
+    route
+        .get("pulsar")
+        .allowing("type", "ack", "partitions", "ttl", "retention", "batch-index-ack");
+    route
+        .get("subscribers")
+        .entries()
+        .values()
+        .forEach(subscriber -> subscriber.allowing("bindings", "type", "ack"));
+    if (route.get("delay-queue").flag() && route.get("subscribers").isPresent()) {
+      throw route
+          .get("delay-queue")
+          .error("a delay queue leads to one subscriber; remove one of the two");
+    }
+    Range<Integer> payload =
+        route
+            .get("payload")
+            .or(new Range<>(256, 256), text -> Quantities.range(text, Quantities::bytes));
+    if (payload.max() > MAX_PAYLOAD) {
+      throw route
+          .get("payload")
+          .error("a payload is at most 4MB, which both brokers take by default");
+    }
+    Traffic traffic =
+        new Traffic(
+            route.checking(() -> Route.checkName(name)),
+            rate(route) / totalRate,
+            commonSkew.with(route.get("skew")).or(0.0, text -> Quantities.decimal(text, 10)),
+            route.get("burst").or(1, text -> (int) Quantities.count(text, 1, 10_000_000)),
+            payload,
+            route
+                .get("delay")
+                .or(
+                    new Range<>(Duration.ZERO, Duration.ZERO),
+                    text -> Quantities.range(text, Quantities::duration)),
+            route
+                .get("destinations")
+                .or(Traffic.Layout.CUSTOMER, text -> Words.parse(Traffic.Layout.class, text)),
+            route.get("campaigns").or(0, text -> (int) Quantities.count(text, 1, 10_000)),
+            route.get("routing-keys").items().stream().map(Setting::text).toList(),
+            route.get("delay-queue").flag(),
+            route.without(KEYS));
+    // Read here as well, so that an error names the scenario's line and not the generated file's.
+    RouteSection.read(name, traffic.section("0"));
+    return traffic;
+  }
+}

@@ -1,0 +1,60 @@
+package dev.hopover.migration.sampling;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import dev.hopover.Micros;
+import dev.hopover.UnreachableException;
+import dev.hopover.migration.admin.PulsarAdministration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.slf4j.LoggerFactory;
+
+/**
+ * All of one broker's loaded topics in one call, which costs it next to nothing: it prepares the
+ * answer once a minute. So the figures are stale, and have no cursors.
+ */
+final class BulkStatistics {
+  /** The most by which they are taken to lag. */
+  static final long STALENESS = 120 * Micros.SECOND;
+
+  private static final ObjectMapper JSON =
+      JsonMapper.builder()
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .build();
+
+  /** Equal figures mean that nothing came, went or attached in between. */
+  record Topic(long msgInCount, long msgOutCount, Map<String, Subscription> subscriptions) {}
+
+  record Subscription(long msgBacklog, List<Attached> consumers) {}
+
+  record Attached(String consumerName) {}
+
+  private BulkStatistics() {}
+
+  /** Empty if the broker will not say, as it will not to anyone but a superuser. */
+  static Map<String, Topic> read(PulsarAdministration pulsar) {
+    try {
+      // By namespace, bundle, domain and topic.
+      Map<String, Map<String, Map<String, Map<String, Topic>>>> namespaces =
+          JSON.readValue(
+              pulsar.<String>call(admin -> admin.brokerStats().getTopicsAsync()),
+              new TypeReference<>() {});
+      Map<String, Topic> topics = new HashMap<>();
+      namespaces
+          .values()
+          .forEach(
+              bundles ->
+                  bundles.values().forEach(domains -> domains.values().forEach(topics::putAll)));
+      return topics;
+    } catch (UnreachableException | JsonProcessingException e) {
+      LoggerFactory.getLogger(BulkStatistics.class).debug("No bulk statistics", e);
+      return Map.of();
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Words;
+
+/** What a count usually means, where the evidence does not tell more. */
+record Advice(String cause, String nextStep) {
+  static Advice on(Count count, Broker broker) {
+    boolean pulsar = broker == Broker.PULSAR;
+    String trace = "List them with 'hopover trace --customer C --outcome " + Words.of(count) + "'";
+    return switch (count) {
+      case LOST ->
+          new Advice(
+              pulsar
+                  ? "The subscription was moved past them without a delivery: by a skip or reset, a backlog quota that evicts, or a TTL that the route does not declare."
+                  : "The queue let go of them without a delivery: by a purge, a length limit, a TTL that the route does not declare, or a missing binding.",
+              trace + ", and look in the broker's log and policies for that time.");
+      case OVERDUE ->
+          new Advice(
+              "Consumers are stopped or too slow, or the broker dropped these behind a copy that it still holds.",
+              "See what waits with 'hopover backlog'. " + trace + ".");
+      case CORRUPT ->
+          new Advice(
+              "Something between the publisher and the consumer changed the payload.",
+              trace + ", and check interceptors, schemas and proxies.");
+      case OUT_OF_ORDER ->
+          new Advice(
+              "A key moved to another consumer, or its messages came from a batch that mixed keys.",
+              trace + ", and check that every producer batches by key.");
+      case FAILED ->
+          new Advice(
+              "The broker was unreachable, or refused them. They were not stored.",
+              "Remove the cause; the publisher's log has the details. Live ones have to be sent again.");
+      case UNKNOWN ->
+          new Advice(
+              "No answer is on record, and they have not arrived. They may or may not be stored.",
+              "Check the broker and the publisher for that time. Sending them again can make duplicates.");
+      case UNEXPECTED ->
+          new Advice(
+              "A publisher was killed or its journal is not here; or a binding sends messages where the route does not.",
+              "Copy every publisher's journal into the evidence folder, and compare the bindings with the route's.");
+      case SHED ->
+          new Advice(
+              "Shadow copies were dropped to protect production.",
+              "Keep 'hopover shadow' running, and check the shadow broker's health.");
+      case CLOCK_SKEW ->
+          new Advice(
+              "The hosts' clocks disagree, so lag between them is off by as much.",
+              Cause.CLOCKS_DISAGREE.nextStep);
+      case DEAD_LETTERED ->
+          new Advice(
+              "Every attempt to handle them failed.",
+              trace + ". They wait in the dead-letter destination.");
+      case EARLY ->
+          new Advice(
+              pulsar
+                  ? "Pulsar releases delayed messages up to a tick early, by default a second, and at once on Exclusive and Failover subscriptions."
+                  : "The hosts' clocks disagree, or a policy's TTL cuts the delay short.",
+              pulsar
+                  ? "If no message may be early, set isDelayedDeliveryDeliverAtTimeStrict on the brokers."
+                  : "Check the clocks, and the policies that match the delay queues.");
+      default -> throw new IllegalArgumentException("every " + count + " has a cause of its own");
+    };
+  }
+}

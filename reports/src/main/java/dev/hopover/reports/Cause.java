@@ -1,0 +1,87 @@
+package dev.hopover.reports;
+
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+
+/** A likely cause that the comparator can tell from the evidence, and what to do about it. */
+enum Cause {
+  NACK("a nack or retry", "Nothing: a failed message is meant to come again."),
+  BATCH_NEIGHBOUR(
+      "a batch neighbour's nack",
+      "A nack names a whole batch, so the messages beside the failed one come back with it.",
+      "Set retry on the route, which stores the failed message anew instead of nacking it, or turn batching off. Batch index ack, on the client and the broker, spares only neighbours that were acked first."),
+  PUBLISH_RETRY(
+      "a publish retry",
+      "The connection broke between storing a message and confirming it, so it was sent again.",
+      "Have consumers skip ids that they have handled."),
+  BROKER_RESTART(
+      "a broker restart",
+      "The broker restarted, or the connection to it broke, before it had saved the latest acks.",
+      "Have consumers skip ids that they have handled: no broker rules this out."),
+  CONSUMER_LEFT(
+      "a consumer leaving",
+      "A consumer left or was killed with work in hand, and the broker gave that to another.",
+      "Stop consumers with SIGTERM and time to finish, and have handlers bear being started twice."),
+  UNEXPLAINED(
+      "no recorded event",
+      "No consumer left and no connection broke, so the message was stored twice, or an ack went astray.",
+      "Look at one with 'hopover trace', and at the broker's log for that time."),
+  SHARED_SUBSCRIPTION(
+      "a Shared subscription",
+      "A Shared subscription hands one key's messages to several consumers, which overtake each other.",
+      "Set pulsar.type to key-shared."),
+  COMPETING_CONSUMERS(
+      "competing consumers",
+      "Several consumers read one queue, and overtake each other.",
+      "Give the queue a single active consumer."),
+  DECLARED_TTL("the declared TTL", "Raise the TTL, or add consumers, if these messages mattered."),
+  SHADOW_BOUND("a shadow destination's age bound", "Keep 'hopover shadow' running."),
+  NOT_OBSERVED(
+      "no consumer keeps evidence",
+      "Run 'hopover shadow' for the shadow copies. Live copies can be compared only if their consumers use Hopover."),
+  STRANGER(
+      "a consumer keeps no evidence",
+      "Find that consumer in the broker's statistics, and give it a subscription or queue of its own."),
+  TAKEN_UNSEEN(
+      "messages went to a consumer that left no journal",
+      "Find out what else reads the destination, or copy the missing journal into the evidence folder."),
+  JOURNAL_MISSING(
+      "a consumer's journal is missing", "Copy every consumer's journal into the evidence folder."),
+  JOURNAL_BREAKS_OFF(
+      "a consumer's journal breaks off",
+      "Copy the journal again. If it is damaged, wait until its time has left the window."),
+  JOURNAL_GAP(
+      "a consumer's journal has a gap",
+      "Restore the journal's files and check its disk, or wait until the gap has left the window."),
+  RELOADED(
+      "Pulsar may have restarted while no journal was kept",
+      "Keep 'hopover shadow' running, and wait until that time has left the window."),
+  NOT_SAMPLED(
+      "its destination was not sampled in time",
+      "Run 'hopover shadow', which samples both brokers."),
+  CLOCKS_DISAGREE(
+      "the hosts' clocks disagree",
+      "Synchronise the clocks of publishers and consumers, and report on the time since with --since.");
+
+  /** How counts and gates name it. */
+  final String text;
+
+  final String explanation;
+  final String nextStep;
+
+  Cause(String text, String explanation, String nextStep) {
+    this.text = text;
+    this.explanation = explanation;
+    this.nextStep = nextStep;
+  }
+
+  Cause(String text, String nextStep) {
+    this(text, StringUtils.capitalize(text) + ".", nextStep);
+  }
+
+  /** Empty for a publisher's own words. */
+  static Optional<Cause> named(String text) {
+    return Stream.of(values()).filter(cause -> cause.text.equals(text)).findFirst();
+  }
+}

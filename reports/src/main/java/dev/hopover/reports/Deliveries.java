@@ -1,0 +1,25 @@
+package dev.hopover.reports;
+
+/**
+ * How often, and how, a subscriber was handed a copy.
+ *
+ * @param firstAt when it first reached a consumer, even if only to be put off by the rate limit
+ * @param lastSettledAt when a consumer last answered the broker about it
+ * @param work how long its handling took, if it had just one
+ * @param retried deliveries again after its own failure
+ * @param interrupted other deliveries again before it ended
+ * @param cause of those, and of the duplicates
+ */
+record Deliveries(
+    long firstAt,
+    long lastSettledAt,
+    long work,
+    int retried,
+    int interrupted,
+    int duplicates,
+    Cause cause,
+    boolean corrupt) {
+  boolean arrived() {
+    return firstAt != Fate.NEVER;
+  }
+}

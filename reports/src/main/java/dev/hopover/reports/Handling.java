@@ -1,0 +1,126 @@
+package dev.hopover.reports;
+
+import dev.hopover.Lane;
+import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Requeued;
+import dev.hopover.evidence.MessageEvent.Settled;
+import dev.hopover.evidence.Settlement;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one subscriber's consumers recorded of one copy. */
+final class Handling {
+  /** The first ack, dead letter or move. */
+  @Nullable Settled ending;
+
+  /** The one that says where the copy is now, unless it has ended. */
+  @Nullable Requeued lastRequeue;
+
+  private final Lane lane;
+  private final List<Received> receipts = new ArrayList<>(1);
+  private int endings;
+  private int nacks;
+  private int lastAttempt = 1;
+  private long firstAt = Fate.NEVER;
+  private long firstSettledAt = Fate.NEVER;
+  private long lastAt = Long.MIN_VALUE;
+
+  Handling(Lane lane, List<MessageEvent> history) {
+    this.lane = lane;
+    for (MessageEvent event : history) {
+      if (event instanceof Received receipt && receipt.lane().equals(lane)) {
+        receipts.add(receipt);
+        firstAt = Math.min(firstAt, receipt.at());
+      } else if (event instanceof Settled settled && settled.lane().equals(lane)) {
+        add(settled);
+      } else if (event instanceof Requeued requeued && requeued.lane().equals(lane)) {
+        add(requeued);
+      }
+    }
+  }
+
+  /** The confirm is the publisher's, if it has one. */
+  Deliveries deliveries(
+      Published published,
+      @Nullable Attempted confirm,
+      Observations observations,
+      boolean trustClocks) {
+    long endedAt = ending == null || !trustClocks ? Fate.NEVER : ending.at();
+    int afterEnd = 0;
+    boolean corrupt = false;
+    for (Received receipt : receipts) {
+      afterEnd += receipt.at() > endedAt ? 1 : 0;
+      corrupt |= !receipt.intact();
+    }
+    int repeats = Math.max(0, receipts.size() - 1);
+    // Two deliveries that overlap and are both acked did the work twice just the same.
+    int duplicates = Math.max(Math.min(afterEnd, repeats), Math.max(0, endings - 1));
+    int redelivered = Math.max(0, repeats - duplicates);
+    int retried = Math.min(redelivered, nacks + lastAttempt - 1);
+    return new Deliveries(
+        firstAt,
+        lastAt,
+        firstSettledAt == Fate.NEVER || receipts.size() != 1
+            ? 0
+            : Math.max(0, firstSettledAt - receipts.get(0).at()),
+        retried,
+        redelivered - retried,
+        duplicates,
+        duplicates + redelivered > retried
+            ? causeOfRepeat(published, confirm, observations)
+            : Cause.NACK,
+        corrupt);
+  }
+
+  private Cause causeOfRepeat(
+      Published published, @Nullable Attempted confirm, Observations observations) {
+    long lastReceipt = receipts.stream().mapToLong(Received::at).max().orElse(lastAt);
+    if (receipts.stream().anyMatch(receipt -> receipt.publishAttempt() > 1)) {
+      return Cause.PUBLISH_RETRY;
+    }
+    if (observations.wasDisconnected(lane.broker(), firstAt, lastReceipt)
+        && !observations.wasDisconnected(lane.broker(), firstAt, firstAt)) {
+      return Cause.BROKER_RESTART;
+    }
+    // Pulsar's client sends again by itself what was not confirmed when the connection broke.
+    if (confirm != null
+        && observations.wasDisconnected(lane.broker(), published.at(), confirm.at())) {
+      return Cause.PUBLISH_RETRY;
+    }
+    if (observations.wasDisconnected(lane.broker(), firstAt, lastReceipt)) {
+      return Cause.BROKER_RESTART;
+    }
+    if (receipts.stream().anyMatch(Received::batchNacked)) {
+      return Cause.BATCH_NEIGHBOUR;
+    }
+    return observations.lane(lane).attendance.lostOneBetween(firstAt, lastReceipt)
+        ? Cause.CONSUMER_LEFT
+        : Cause.UNEXPLAINED;
+  }
+
+  private void add(Settled settled) {
+    firstSettledAt = Math.min(firstSettledAt, settled.at());
+    lastAt = Math.max(lastAt, settled.at());
+    if (settled.settlement() == Settlement.NACK) {
+      nacks++;
+    } else {
+      endings++;
+      ending = ending == null || settled.at() < ending.at() ? settled : ending;
+    }
+  }
+
+  private void add(Requeued requeued) {
+    firstAt = Math.min(firstAt, requeued.at());
+    lastAt = Math.max(lastAt, requeued.at());
+    lastAttempt = Math.max(lastAttempt, requeued.attempt());
+    if (lastRequeue == null
+        || requeued.attempt() > lastRequeue.attempt()
+        || (requeued.attempt() == lastRequeue.attempt() && requeued.at() > lastRequeue.at())) {
+      lastRequeue = requeued;
+    }
+  }
+}

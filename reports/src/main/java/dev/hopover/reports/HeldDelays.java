@@ -1,0 +1,95 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Micros;
+import dev.hopover.Role;
+import dev.hopover.StreamId;
+import dev.hopover.Words;
+import dev.hopover.config.RabbitRoute.Delays;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.reports.Fate.CopyFate;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds short delays that waited behind long ones in a RabbitMQ delay queue. */
+final class HeldDelays implements Watch {
+  private static final long LATE = Micros.SECOND;
+
+  private final Rules rules;
+  private final boolean hasDelayQueue;
+  private @Nullable StreamId stream;
+  private long latestDue;
+  private long delayed;
+  private long held;
+  private long longestHeld;
+  private long onPulsar;
+  private long earlyOnPulsar;
+  private long earliestOnPulsar;
+  private long latestOnPulsar;
+
+  HeldDelays(Rules rules) {
+    this.rules = rules;
+    hasDelayQueue = rules.is(route -> route.delays(Role.LIVE) instanceof Delays.DelayQueue);
+  }
+
+  @Override
+  public void add(Published published, Fate fate) {
+    if (!hasDelayQueue || !published.delayed()) {
+      return;
+    }
+    latestDue = published.stream().equals(stream) ? latestDue : 0;
+    stream = published.stream();
+    for (CopyFate copy : fate.copies()) {
+      copy.ends().stream()
+          .filter(end -> end.deliveries().arrived())
+          .forEach(end -> add(end.lane(), published.dueAt(), end.deliveries().firstAt()));
+    }
+    latestDue = Math.max(latestDue, published.dueAt());
+  }
+
+  @Override
+  public List<Finding> findings() {
+    if (held == 0) {
+      return List.of();
+    }
+    String pulsar =
+        onPulsar == 0
+            ? ""
+            : " Pulsar delivered its copies at most %s late, and %s of them early, by up to %s."
+                .formatted(
+                    Phrases.time(latestOnPulsar),
+                    Words.number(earlyOnPulsar),
+                    Phrases.time(earliestOnPulsar));
+    return List.of(
+        new Finding(
+            "mixed-delays",
+            true,
+            Broker.RABBITMQ,
+            "On %s, RabbitMQ delivered at least %s of %s late behind longer delays, by up to %s.%s"
+                .formatted(
+                    rules.name(),
+                    Words.number(held),
+                    Phrases.count(delayed, "delayed message"),
+                    Phrases.time(longestHeld),
+                    pulsar),
+            "RabbitMQ expires only the message at the head of the delay queue, so a short delay waits for every longer one before it. Pulsar keeps each one's time, to within a second.",
+            "Remove rabbitmq.delay-queue, so that Hopover's ladder of queues makes the delays; and expect these messages sooner after the move."));
+  }
+
+  private void add(Lane lane, long dueAt, long arrivedAt) {
+    long lag = arrivedAt - dueAt;
+    if (lane.broker() == Broker.PULSAR) {
+      onPulsar++;
+      earlyOnPulsar += lag < 0 ? 1 : 0;
+      earliestOnPulsar = Math.max(earliestOnPulsar, -lag);
+      latestOnPulsar = Math.max(latestOnPulsar, lag);
+    } else if (lane.role() == Role.LIVE) {
+      delayed++;
+      if (lag > LATE && latestDue - dueAt > LATE && arrivedAt >= latestDue) {
+        held++;
+        longestHeld = Math.max(longestHeld, lag);
+      }
+    }
+  }
+}

@@ -1,0 +1,154 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Micros;
+import dev.hopover.Stage;
+import dev.hopover.Words;
+import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.evidence.MessageEvent.Requeued;
+import dev.hopover.evidence.MessageEvent.Settled;
+import dev.hopover.evidence.Position;
+import dev.hopover.reports.Fate.CopyFate;
+import dev.hopover.reports.Fate.End;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One message on both brokers. Times are ISO-8601, each by its own host's clock.
+ *
+ * @param applicationId empty without one
+ * @param endings empty if the evidence has no publish record of it
+ */
+public record History(
+    String id,
+    String applicationId,
+    String customer,
+    String route,
+    Stage stage,
+    List<Step> steps,
+    List<Ending> endings) {
+  /** One record of a journal; the broker is null for the publish call. */
+  public record Step(String at, @Nullable Broker broker, String what) {}
+
+  /**
+   * How one copy ended.
+   *
+   * @param subscriber null if the broker did not confirm the copy
+   * @param outcome as report.json names the count
+   * @param cause of the outcome, or else of the repeats; empty if there is nothing to explain
+   */
+  public record Ending(
+      Broker broker,
+      String role,
+      @Nullable String subscriber,
+      String outcome,
+      int redelivered,
+      int duplicates,
+      String cause) {}
+
+  static History of(Fate fate) {
+    List<Ending> endings = new ArrayList<>();
+    for (CopyFate copy : fate.copies()) {
+      if (copy.ends().isEmpty()) {
+        endings.add(
+            new Ending(
+                copy.broker(),
+                Words.of(copy.role()),
+                null,
+                copy.publish().key(),
+                0,
+                0,
+                copy.cause()));
+      }
+      copy.ends().forEach(end -> endings.add(ending(end)));
+    }
+    return new History(
+        fate.stream().messageId(fate.sequence()),
+        fate.published() == null ? "" : fate.published().applicationId(),
+        fate.stream().customer(),
+        fate.stream().route(),
+        fate.stage(),
+        fate.history().stream()
+            .sorted(Comparator.comparingLong(MessageEvent::at))
+            .map(History::step)
+            .toList(),
+        endings);
+  }
+
+  private static Ending ending(End end) {
+    Deliveries deliveries = end.deliveries();
+    int redelivered = deliveries.retried() + deliveries.interrupted();
+    Cause cause =
+        end.outcome().cause() == null && redelivered + deliveries.duplicates() > 0
+            ? deliveries.cause()
+            : end.outcome().cause();
+    return new Ending(
+        end.lane().broker(),
+        Words.of(end.lane().role()),
+        end.lane().subscriber(),
+        end.outcome().count().key(),
+        redelivered,
+        deliveries.duplicates(),
+        cause == null ? "" : cause.text);
+  }
+
+  private static Step step(MessageEvent event) {
+    String at = Micros.toInstant(event.at()).toString();
+    if (event instanceof Published published) {
+      return new Step(
+          at,
+          null,
+          "published for "
+              + String.join(", ", published.subscribers())
+              + (published.delayed() ? ", due at " + Micros.toInstant(published.dueAt()) : ""));
+    }
+    if (event instanceof Attempted attempt) {
+      String places =
+          attempt.destinations().stream()
+              .filter(name -> !name.isEmpty())
+              .distinct()
+              .collect(Collectors.joining(", "));
+      return new Step(
+          at,
+          attempt.broker(),
+          Words.of(attempt.result())
+              + (attempt.cause().isEmpty() ? "" : ": " + attempt.cause())
+              + place(places, attempt.position()));
+    }
+    Lane lane = ((MessageEvent.OnLane) event).lane();
+    return new Step(at, lane.broker(), lane.subscriber() + " " + deed(event));
+  }
+
+  private static String deed(MessageEvent event) {
+    if (event instanceof Received receipt) {
+      return "received it"
+          + (receipt.intact() ? "" : ", with a changed payload")
+          + (receipt.batchNacked() ? ", in a batch sent again for a nack" : "");
+    }
+    if (event instanceof Requeued requeued) {
+      return "put it off until %s, as attempt %d,%s"
+          .formatted(
+              Micros.toInstant(requeued.dueAt()),
+              requeued.attempt(),
+              place(requeued.destination(), requeued.position()));
+    }
+    return switch (((Settled) event).settlement()) {
+      case ACK -> "acked it";
+      case NACK -> "nacked it";
+      case DEAD_LETTER -> "dead-lettered it";
+      case MOVED -> "moved it to the other broker";
+    };
+  }
+
+  private static String place(String destination, @Nullable Position position) {
+    return (destination.isEmpty() ? "" : " in " + destination)
+        + (position == null ? "" : " at " + position.ledger() + ":" + position.entry());
+  }
+}

@@ -1,0 +1,70 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Micros;
+import dev.hopover.Words;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.reports.Fate.CopyFate;
+import dev.hopover.reports.Fate.End;
+import java.util.List;
+
+/** A time in which consumers had lost a broker, and what it cost. */
+final class Outage implements Watch {
+  /** A publish that it cuts off began before it, and publishers reconnect in their own time. */
+  private static final long MARGIN = 5 * Micros.SECOND;
+
+  private final Broker broker;
+  private final Period period;
+  private final Tally harm = new Tally();
+
+  Outage(Broker broker, Period period) {
+    this.broker = broker;
+    this.period = period;
+  }
+
+  @Override
+  public void add(Published published, Fate fate) {
+    for (CopyFate copy : fate.copies()) {
+      if (copy.broker() != broker || published.at() > period.to() + MARGIN) {
+        continue;
+      }
+      if (published.at() >= period.from() - MARGIN) {
+        harm.add(copy.publish());
+      }
+      for (End end : copy.ends()) {
+        Deliveries deliveries = end.deliveries();
+        boolean repeated =
+            deliveries.cause() == Cause.BROKER_RESTART || deliveries.cause() == Cause.PUBLISH_RETRY;
+        if (repeated && deliveries.lastSettledAt() >= period.from()) {
+          harm.add(Count.DUPLICATES, deliveries.duplicates(), "");
+        }
+        if (end.outcome().leftAt() >= period.from()) {
+          harm.add(end.outcome().count());
+        }
+      }
+    }
+  }
+
+  @Override
+  public List<Finding> findings() {
+    long unverified = harm.get(Count.UNVERIFIED);
+    return List.of(
+        new Finding(
+            "broker-outage",
+            harm.get(Count.FAILED, Count.UNKNOWN, Count.DUPLICATES, Count.LOST) > 0,
+            broker,
+            "Consumers lost %s for %s from %s. Publishes: %s unknown and %s failed. Confirmed copies: %s lost%s, and %s."
+                .formatted(
+                    broker,
+                    Phrases.time(period.length()),
+                    Phrases.moment(period.from()),
+                    Words.number(harm.get(Count.UNKNOWN)),
+                    Words.number(harm.get(Count.FAILED)),
+                    Words.number(harm.get(Count.LOST)),
+                    unverified == 0 ? "" : ", " + Words.number(unverified) + " unverified",
+                    Phrases.count(harm.get(Count.DUPLICATES), "duplicate")),
+            "The broker restarted, or the network to it failed"
+                + (broker == Broker.PULSAR ? ", or a topic moved to another broker." : "."),
+            "Send failed messages again. An unknown one may be stored, so send it again only if consumers skip ids that they have handled."));
+  }
+}

@@ -1,0 +1,31 @@
+package dev.hopover.reports;
+
+import dev.hopover.Micros;
+import dev.hopover.Words;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+
+/** Times and amounts as sentences have them. */
+final class Phrases {
+  private static final DateTimeFormatter MOMENT =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss 'UTC'", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private Phrases() {}
+
+  static String moment(long micros) {
+    return MOMENT.format(Micros.toInstant(micros));
+  }
+
+  static String time(long micros) {
+    return Words.of(Micros.toDuration(micros));
+  }
+
+  /** Like "1 copy" or "2,000 copies". */
+  static String count(long count, String singular) {
+    return Words.number(count)
+        + " "
+        + (count == 1 ? singular : singular.replaceFirst("y$", "ie") + "s");
+  }
+}

@@ -1,0 +1,143 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Words;
+import dev.hopover.config.Subscriber;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.reports.Fate.CopyFate;
+import dev.hopover.reports.Fate.End;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Finds subscriptions and queues on which nothing is acked any more, although due copies wait. */
+final class Stalls implements Watch {
+  private final Rules rules;
+  private final Observations observations;
+  private final Map<Lane, Progress> lanes = new LinkedHashMap<>();
+
+  Stalls(Rules rules, Observations observations) {
+    this.rules = rules;
+    this.observations = observations;
+  }
+
+  @Override
+  public void add(Published published, Fate fate) {
+    for (CopyFate copy : fate.copies()) {
+      for (End end : copy.ends()) {
+        lanes.computeIfAbsent(end.lane(), lane -> new Progress()).add(end);
+      }
+    }
+  }
+
+  @Override
+  public List<Finding> findings() {
+    List<Finding> findings = new ArrayList<>();
+    lanes.forEach(
+        (lane, progress) -> {
+          List<Destination> stuck =
+              progress.destinations.values().stream()
+                  .filter(destination -> progress.isStuck(destination, observations.lane(lane)))
+                  .sorted(
+                      Comparator.comparingLong(Destination::since)
+                          .thenComparing(destination -> destination.name))
+                  .toList();
+          if (!stuck.isEmpty() && rules.trustsClocks()) {
+            findings.add(finding(lane, stuck));
+          }
+        });
+    return findings;
+  }
+
+  private Finding finding(Lane lane, List<Destination> stuck) {
+    Destination first = stuck.get(0);
+    boolean attached = !first.samples.latest().orElseThrow().consumers().isEmpty();
+    String who =
+        lane.broker() == Broker.PULSAR
+            ? "subscription '%s'"
+                .formatted(
+                    rules
+                        .subscriber(lane.subscriber())
+                        .map(Subscriber::subscription)
+                        .orElse(lane.subscriber()))
+            : "subscriber '%s'".formatted(lane.subscriber());
+    return new Finding(
+        "stuck-consumer",
+        true,
+        lane.broker(),
+        "The %s has acked nothing on %s%s since %s, for %s, with %s waiting."
+            .formatted(
+                who,
+                first.name,
+                stuck.size() == 1 ? "" : " and " + Words.number(stuck.size() - 1) + " more",
+                Phrases.moment(first.since()),
+                Phrases.time(observations.now() - first.since()),
+                Phrases.count(
+                    stuck.stream().mapToLong(destination -> destination.due).sum(), "due message")),
+        attached
+            ? "A consumer is attached, so its handlers hang, or the broker has stopped sending to it."
+            : "No consumer is attached.",
+        !attached
+            ? lane.role() == Role.SHADOW ? "Start 'hopover shadow'." : "Start the consumer."
+            : "Take a thread dump of the consumer, and restart it."
+                + (lane.broker() == Broker.PULSAR ? " If it is idle, unload the topic." : ""));
+  }
+
+  private final class Progress {
+    final Map<DestinationRecord, Destination> destinations = new HashMap<>();
+    long lastSettledAt;
+    long latestDueSettled;
+    long longestWork;
+
+    void add(End end) {
+      Stay stay = end.stay();
+      Destination destination =
+          destinations.computeIfAbsent(
+              stay.samples(), samples -> new Destination(stay.destination(), samples));
+      destination.lastSettledAt =
+          Math.max(destination.lastSettledAt, end.deliveries().lastSettledAt());
+      lastSettledAt = Math.max(lastSettledAt, destination.lastSettledAt);
+      longestWork = Math.max(longestWork, end.deliveries().work());
+      if (end.isWaiting() && stay.dueAt() <= observations.now()) {
+        destination.due++;
+        destination.earliestDue = Math.min(destination.earliestDue, stay.dueAt());
+      } else if (end.outcome().count() == Count.DELIVERED) {
+        latestDueSettled = Math.max(latestDueSettled, stay.dueAt());
+      }
+    }
+
+    /** A destination that waits its turn behind older copies on a busy lane is not stuck. */
+    boolean isStuck(Destination destination, LaneRecord lane) {
+      if (destination.due == 0) {
+        return false;
+      }
+      long patience = 2 * Math.max(rules.lagLimit(), longestWork);
+      return destination.samples.latest().filter(holding -> holding.backlog() > 0).isPresent()
+          && lane.wasSampledAfter(destination.since() + patience)
+          && (lane.wasSampledAfter(lastSettledAt + patience)
+              || latestDueSettled > destination.since() + patience);
+    }
+  }
+
+  private static final class Destination {
+    final String name;
+    final DestinationRecord samples;
+    long lastSettledAt;
+    long earliestDue = Fate.NEVER;
+    long due;
+
+    Destination(String name, DestinationRecord samples) {
+      this.name = name;
+      this.samples = samples;
+    }
+
+    long since() {
+      return Math.max(lastSettledAt, earliestDue);
+    }
+  }
+}

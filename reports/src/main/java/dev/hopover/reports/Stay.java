@@ -1,0 +1,85 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Micros;
+import dev.hopover.Role;
+import dev.hopover.brokers.Provisioner;
+import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.MessageEvent.Requeued;
+import dev.hopover.evidence.Position;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a subscriber's copy was last put: by its publisher, or by a consumer for a later attempt.
+ *
+ * @param destination empty if not known
+ * @param from it was not there before this time
+ * @param confirmedAt {@link Fate#NEVER} if only a receipt shows that the broker took it
+ * @param delayed whether it went through RabbitMQ's delay queues
+ * @param expiresAt from when on the broker may drop it
+ */
+record Stay(
+    Lane lane,
+    String destination,
+    DestinationRecord samples,
+    @Nullable Position position,
+    long from,
+    long confirmedAt,
+    long dueAt,
+    boolean delayed,
+    long expiresAt) {
+  static Stay first(
+      Published published,
+      @Nullable Attempted confirm,
+      int subscriber,
+      Lane lane,
+      LaneRecord record,
+      Rules rules) {
+    String destination =
+        confirm != null && subscriber < confirm.destinations().size()
+            ? confirm.destinations().get(subscriber)
+            : "";
+    long expiresAt =
+        lane.broker() == Broker.PULSAR
+            ? after(published.at(), rules.ttl(lane))
+            : Math.min(
+                after(published.dueAt(), rules.ttl(lane)),
+                published.ttl() < 0 ? Fate.NEVER : published.at() + published.ttl());
+    return new Stay(
+        lane,
+        destination,
+        record.destination(destination),
+        confirm == null ? null : confirm.position(),
+        published.at(),
+        confirm == null ? Fate.NEVER : confirm.at(),
+        published.dueAt(),
+        published.delayed(),
+        expiresAt);
+  }
+
+  /** A retry topic has a TTL of its own, and RabbitMQ's retries return to the same queue. */
+  static Stay later(Requeued requeued, LaneRecord record, Rules rules) {
+    Lane lane = requeued.lane();
+    long expiresAt =
+        lane.broker() == Broker.PULSAR
+            ? after(requeued.at(), lane.role() == Role.SHADOW ? Provisioner.SHADOW_RETRY_TTL : null)
+            : after(requeued.dueAt(), rules.ttl(lane));
+    return new Stay(
+        lane,
+        requeued.destination(),
+        record.destination(requeued.destination()),
+        requeued.position(),
+        requeued.at(),
+        requeued.at(),
+        requeued.dueAt(),
+        true,
+        expiresAt);
+  }
+
+  private static long after(long start, @Nullable Duration ttl) {
+    return ttl == null ? Fate.NEVER : start + Micros.of(ttl);
+  }
+}

@@ -1,0 +1,125 @@
+package dev.hopover.reports;
+
+import dev.hopover.Micros;
+import dev.hopover.Words;
+import dev.hopover.config.Gates;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * The gates on one subscriber's copies on Pulsar, with its live ones on RabbitMQ as the baseline.
+ */
+record SubscriberGates(Tally pulsar, Tally rabbitmq, Rules rules) {
+  /** The share of copies that a 99th percentile leaves out. */
+  private static final double BEYOND_P99 = 0.01;
+
+  List<Check> volume() {
+    long delivered = pulsar.get(Count.DELIVERED);
+    long needed = rules.gates().minMessages();
+    Check enough =
+        Check.needs(
+                "delivered copies",
+                "at least " + Words.number(needed),
+                Words.number(delivered),
+                delivered >= needed)
+            .forFewCopiesIf(true);
+    return pulsar.delayed == 0
+        ? List.of(enough)
+        : List.of(
+            enough,
+            Check.needs(
+                "delayed copies delivered",
+                "at least 1",
+                Words.number(pulsar.delayedDelivered),
+                pulsar.delayedDelivered > 0));
+  }
+
+  List<Check> faults() {
+    Gates limits = rules.gates();
+    long lost = pulsar.get(Count.LOST);
+    long overdue = pulsar.get(Count.OVERDUE);
+    long unverified = pulsar.get(Count.UNVERIFIED);
+    long duplicates = pulsar.get(Count.DUPLICATES);
+    List<Check> checks = new ArrayList<>();
+    if (limits.maxLost() == 0) {
+      checks.add(none("lost", Count.LOST));
+      checks.add(none("overdue after " + Words.of(limits.deadline()), Count.OVERDUE));
+    } else {
+      checks.add(
+          Check.budget("lost or overdue", lost + overdue, pulsar.ends(), limits.maxLost(), ""));
+    }
+    checks.add(none("corrupt", Count.CORRUPT));
+    checks.add(none("out of order", Count.OUT_OF_ORDER).byTheClocks(rules));
+    checks.add(
+        Check.needs(
+            "unverified",
+            Check.NONE,
+            Words.number(unverified) + pulsar.mainCause(Count.UNVERIFIED),
+            unverified == 0));
+    checks.add(
+        Check.budget(
+                "duplicates",
+                duplicates,
+                pulsar.get(Count.DELIVERED),
+                limits.maxDuplicates(),
+                pulsar.mainCause(Count.DUPLICATES))
+            // Healthy Pulsar repeats a delayed message now and then, and one alone shows no rate.
+            .forFewCopiesIf(duplicates == 1 && limits.maxDuplicates() > 0));
+    return checks;
+  }
+
+  List<Check> timing() {
+    long maxEarly = Micros.of(rules.gates().maxEarly());
+    String withinMaxEarly = "at most " + Phrases.time(maxEarly);
+    // Copies that are still out have no lag yet, and must not flatter those that have.
+    double late = Check.share(pulsar.late, pulsar.late + pulsar.lag.getTotalCount());
+    return List.of(
+        Check.limit(
+                "early", withinMaxEarly, Phrases.time(pulsar.earliest), pulsar.earliest <= maxEarly)
+            .byTheClocks(rules),
+        lag().byTheClocks(rules),
+        Check.needs(
+            "still waiting after " + Phrases.time(rules.lagLimit()),
+            "at most " + Words.percent(BEYOND_P99),
+            Check.ofTotal(pulsar.late, late),
+            late <= BEYOND_P99),
+        Check.needs(
+            "clock skew",
+            withinMaxEarly,
+            Phrases.time(pulsar.worstSkew),
+            pulsar.worstSkew <= maxEarly));
+  }
+
+  /** Time in which no shadow consumer ran says nothing of Pulsar, neither against it nor for it. */
+  private Check lag() {
+    long baseline = Tally.micros(rabbitmq.liveLag, 99);
+    long allowed = Math.max(rules.lagLimit(), 2 * baseline);
+    String threshold =
+        "at most "
+            + Phrases.time(rules.lagLimit())
+            + (rabbitmq.liveLag.getTotalCount() > 0
+                ? ", or twice RabbitMQ's " + Phrases.time(baseline)
+                : "");
+    long p99 = Tally.micros(pulsar.lag, 99);
+    if (p99 <= allowed || pulsar.unattended == 0) {
+      return Check.limit("p99 lag", threshold, Phrases.time(p99), p99 <= allowed);
+    }
+    long attended = Tally.micros(pulsar.attendedLag, 99);
+    String observed =
+        Phrases.time(p99)
+            + " ("
+            + Phrases.time(attended)
+            + " without the time when no shadow consumer ran)";
+    return attended > allowed
+        ? Check.limit("p99 lag", threshold, observed, false)
+        : Check.needs(
+            "p99 lag",
+            threshold,
+            observed,
+            pulsar.lag.getTotalCount() - pulsar.unattended >= rules.gates().minMessages());
+  }
+
+  private Check none(String name, Count fault) {
+    return Check.budget(name, pulsar.get(fault), pulsar.ends(), 0, pulsar.mainCause(fault));
+  }
+}

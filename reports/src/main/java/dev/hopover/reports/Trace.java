@@ -1,0 +1,98 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Stamp;
+import dev.hopover.config.Config;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Finds single messages, as the report classifies them. */
+public final class Trace {
+  /** An application may give many messages one id. */
+  private static final int MAX_HISTORIES = 100;
+
+  private Trace() {}
+
+  /**
+   * Some of the messages that match.
+   *
+   * @param total how many match
+   */
+  public record Found<T>(long total, List<T> messages) {}
+
+  /** Takes a message id, a whole stamp or the application's id, of a message of any age. */
+  public static Found<History> byId(Config config, String id) {
+    Stamp stamp = Stamp.parse(id);
+    String messageId = stamp == null ? id : stamp.messageId();
+    Predicate<Fate> isNamed =
+        fate ->
+            (fate.published() != null
+                    && !id.isEmpty()
+                    && fate.published().applicationId().equals(id))
+                || (messageId.endsWith(fate.stream().customer())
+                    && messageId.equals(fate.stream().messageId(fate.sequence())));
+    return search(
+        config,
+        Selection.ALL,
+        MAX_HISTORIES,
+        History::of,
+        () -> (fate, ledger) -> isNamed.test(fate));
+  }
+
+  /** The ids of the messages that add to one of the report's counts, on any of the brokers. */
+  public static Found<String> byOutcome(
+      Config config, Selection selection, Count outcome, Set<Broker> brokers, int limit) {
+    return search(
+        config,
+        selection,
+        limit,
+        fate -> fate.stream().messageId(fate.sequence()),
+        () -> {
+          Map<Ledger, Long> counted = new HashMap<>();
+          return (fate, ledger) -> {
+            if (ledger == null) {
+              return false;
+            }
+            long count =
+                brokers.stream().mapToLong(broker -> ledger.tallies.count(broker, outcome)).sum();
+            long before = counted.getOrDefault(ledger, 0L);
+            counted.clear();
+            counted.put(ledger, count);
+            return count > before;
+          };
+        });
+  }
+
+  private static <T> Found<T> search(
+      Config config,
+      Selection selection,
+      int limit,
+      Function<Fate, T> shown,
+      Supplier<BiPredicate<Fate, @Nullable Ledger>> tests) {
+    List<T> found = new ArrayList<>();
+    AtomicLong total = new AtomicLong();
+    Comparison.report(
+        config,
+        selection,
+        () -> {
+          found.clear();
+          total.set(0);
+          BiPredicate<Fate, @Nullable Ledger> matches = tests.get();
+          return (fate, ledger) -> {
+            if (matches.test(fate, ledger) && total.incrementAndGet() <= limit) {
+              found.add(shown.apply(fate));
+            }
+          };
+        });
+    return new Found<>(total.get(), found);
+  }
+}

@@ -1,0 +1,90 @@
+package dev.hopover.reports;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.hopover.Broker;
+import dev.hopover.evidence.Holding;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.evidence.ProcessEvent.Incident;
+import dev.hopover.evidence.Settlement;
+import dev.hopover.evidence.Trouble;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What the report must not say. The drills show on real brokers what it must. */
+class FindingsTest {
+  private Story story;
+
+  @BeforeEach
+  void begin(@TempDir Path directory) {
+    story = new Story(directory, route -> route);
+  }
+
+  @Test
+  void aTopicThatWaitsItsTurnOnABusyLaneIsNotStuck() {
+    List<Published> earlier = Stream.generate(() -> story.publish("first")).limit(30).toList();
+    story.publish("second");
+    for (Published message : earlier) {
+      story.pass(Duration.ofSeconds(1));
+      story.ack(message, Story.PULSAR);
+    }
+    sampleOneHeld("second");
+
+    assertThat(kinds()).doesNotContain("stuck-consumer");
+  }
+
+  @Test
+  void oneThatLaterMessagesOvertakeIs() {
+    story.publish("second");
+    story.pass(Duration.ofSeconds(30));
+    story.healthy("first", 1);
+    sampleOneHeld("second");
+
+    assertThat(story.report().findings())
+        .filteredOn(finding -> finding.kind().equals("stuck-consumer"))
+        .singleElement()
+        .matches(
+            finding ->
+                finding.what().contains("on second since 2027-01-01 00:00:00 UTC")
+                    && finding.cause().equals("No consumer is attached."));
+  }
+
+  @Test
+  void aLateBacklogAfterAnOutageIsNoSlowLane() {
+    story.consumer.append(new Incident(story.now(), Broker.PULSAR, Trouble.DISCONNECTED, false));
+    List<Published> waited = Stream.generate(() -> story.publish("acme")).limit(100).toList();
+    story.pass(Duration.ofSeconds(8));
+    story.consumer.append(new Incident(story.now(), Broker.PULSAR, Trouble.DISCONNECTED, true));
+    waited.forEach(
+        message -> story.work(message, Story.PULSAR, Duration.ofMillis(200), Settlement.ACK));
+
+    assertThat(kinds()).contains("broker-outage").doesNotContain("slow-lane");
+  }
+
+  @Test
+  void aBlockageWithoutAMassExpiryIsNoStorm() {
+    story.publisher.append(new Incident(story.now(), Broker.RABBITMQ, Trouble.BLOCKED, false));
+    story.healthy("acme", 1000);
+    story.publisher.append(new Incident(story.now(), Broker.RABBITMQ, Trouble.BLOCKED, true));
+
+    assertThat(story.report().findings())
+        .singleElement()
+        .matches(
+            finding ->
+                finding.kind().equals("publishers-blocked")
+                    && finding.what().startsWith("RabbitMQ blocked publishers for 3 s from"));
+  }
+
+  private void sampleOneHeld(String customer) {
+    story.sample(Story.PULSAR, 0, new Holding(customer, 1, 0, 0, null, List.of()));
+  }
+
+  private List<String> kinds() {
+    return story.report().findings().stream().map(Finding::kind).toList();
+  }
+}

@@ -1,0 +1,54 @@
+package dev.hopover.consumer;
+
+import dev.hopover.Lane;
+import dev.hopover.Micros;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.config.Simulation;
+import dev.hopover.config.Subscriber;
+import dev.hopover.evidence.ConsumerName;
+import dev.hopover.evidence.Journal;
+import java.util.Collection;
+import java.util.function.Supplier;
+
+/**
+ * All that one lane's parts share.
+ *
+ * @param places the names of the lane's live queues on RabbitMQ, or of its customers' namespaces on
+ *     Pulsar, at the moment
+ */
+record LaneSetup(
+    Config config,
+    Lane lane,
+    Journal journal,
+    int workers,
+    int prefetch,
+    Supplier<? extends Collection<String>> places) {
+  Route route() {
+    return config.route(lane.route());
+  }
+
+  Subscriber subscriber() {
+    return route().subscriber(lane.subscriber());
+  }
+
+  String consumerName() {
+    return ConsumerName.of(journal.id());
+  }
+
+  /** How many copies may be unsettled at once. */
+  int budget() {
+    return Math.min(Simulation.LIMIT, Math.max(workers, prefetch) + holdable());
+  }
+
+  /** How many copies may wait in memory for their customer's rate limit, beside the prefetch. */
+  int holdable() {
+    double rate = route().rateLimit();
+    return rate == 0
+        ? 0
+        : (int)
+            Math.min(
+                Simulation.LIMIT / 2.0,
+                Math.max(prefetch, 2 * rate * RateLimit.HOLD / Micros.SECOND));
+  }
+}
