@@ -30,13 +30,19 @@ public final class Threads {
   /** Repeats the task, with a pause before each time, until the returned handle is closed. */
   public static Repeating repeat(String name, Duration pause, Runnable task) {
     CountDownLatch stopped = new CountDownLatch(1);
+    Complaint complaint = new Complaint(Threads.class);
     Thread thread =
         start(
             name,
             () -> {
               try {
                 while (!stopped.await(pause.toNanos(), TimeUnit.NANOSECONDS)) {
-                  task.run();
+                  try {
+                    task.run();
+                    complaint.withdraw();
+                  } catch (RuntimeException e) {
+                    complaint.make("The {} thread failed, and goes on", name, e);
+                  }
                 }
               } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();

@@ -11,6 +11,7 @@ import dev.hopover.names.Template;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -42,9 +43,14 @@ public final class OwnQueues {
     return stem(route, Role.SHADOW);
   }
 
-  /** The header that is true on the shadow copies for a subscriber. */
-  public static String addresseeHeader(Subscriber subscriber) {
-    return ADDRESSEE_HEADER + subscriber.name();
+  /**
+   * Sets the headers that take a shadow copy to these subscribers' queues, and to no other queue.
+   */
+  public static void addressShadow(Map<String, Object> headers, Route route, List<String> to) {
+    headers.keySet().removeAll(ROUTING_HEADERS);
+    for (Subscriber subscriber : route.subscribers()) {
+      headers.put(ADDRESSEE_HEADER + subscriber.name(), to.contains(subscriber.name()));
+    }
   }
 
   /**
@@ -61,15 +67,24 @@ public final class OwnQueues {
   public DelayLadder ladder(Route route, Role role) {
     Template live = route.rabbitmq().exchange();
     String target =
-        role == Role.SHADOW ? shadowExchange(route) : live == null ? "" : live.toString();
+        role == Role.SHADOW ? shadowExchange(route) : live == null ? byName() : live.toString();
     return new DelayLadder(stem(route, role) + "/delay.", target, role);
   }
 
-  /**
-   * Leads to the one queue that the routing key names, so that no other subscriber gets a retry.
-   */
+  /** Leads to one subscriber: a shadow copy by its headers, a live one by its queue's name. */
   public DelayLadder retryLadder(Route route, Role role) {
-    return new DelayLadder(stem(route, role) + "/retry.", "", role);
+    return role == Role.SHADOW
+        ? ladder(route, role)
+        : new DelayLadder(stem(route, role) + "/retry.", byName(), role);
+  }
+
+  /** Lets the ladders reach a live queue that Hopover has declared. */
+  public void bindByName(Channel channel, String queue) throws IOException {
+    if (rehearsal) {
+      channel.exchangeDeclare(
+          byName(), "direct", true, false, Map.of("alternate-exchange", NOWHERE));
+      channel.queueBind(queue, byName(), queue);
+    }
   }
 
   public void declareShadow(Channel channel, Route route) throws IOException {
@@ -82,7 +97,7 @@ public final class OwnQueues {
       String queue = shadowQueue(route, subscriber.name());
       channel.queueDeclare(queue, true, false, false, arguments);
       channel.queueBind(
-          queue, shadowExchange(route), "", Map.of(addresseeHeader(subscriber), true));
+          queue, shadowExchange(route), "", Map.of(ADDRESSEE_HEADER + subscriber.name(), true));
     }
   }
 
@@ -141,6 +156,14 @@ public final class OwnQueues {
     if (route.ordered()) {
       arguments.put("x-single-active-consumer", true);
     }
+  }
+
+  /**
+   * A policy can change a dead letter's routing key, so a run's must not reach the default
+   * exchange.
+   */
+  private String byName() {
+    return rehearsal ? prefix + "queues" : "";
   }
 
   private String stem(Route route, Role role) {

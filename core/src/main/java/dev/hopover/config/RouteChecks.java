@@ -138,6 +138,9 @@ final class RouteChecks {
           route.shadow().nackRate() == 0 || route.retry() != null,
           "on a subscription of type %s one nack brings back all that is unacked; set retry, or remove nack-rate",
           type);
+      require(
+          subscriber.ack() == Subscriber.Ack.INDIVIDUAL || route.rateLimit() == 0,
+          "a message that waits for the rate limit holds back the cumulative ack of all behind it, which a restart then repeats; use individual acks");
     } else {
       require(
           subscriber.ack() == Subscriber.Ack.INDIVIDUAL,

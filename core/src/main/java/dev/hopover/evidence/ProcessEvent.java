@@ -19,14 +19,12 @@ public sealed interface ProcessEvent extends Event {
    * What a broker said of a lane's destinations. One that is not listed is unknown, not empty.
    *
    * @param asOf the figures are from between this time and {@code at}
-   * @param waiting messages in RabbitMQ's delay queues; {@link #UNKNOWN} if they cannot be counted
+   * @param waiting messages in RabbitMQ's delay queues; {@link #UNKNOWN} if they, or any of the
+   *     lane's queues, cannot be counted
    */
   record Sample(long at, long asOf, Lane lane, long waiting, List<Holding> holdings)
       implements ProcessEvent {
     public static final long UNKNOWN = -1;
-
-    /** The most topics that one routine round of samples asks about. */
-    public static final int TOPICS_A_ROUND = 100;
   }
 
   /** A trouble with a broker began, or is over. */

@@ -43,6 +43,7 @@ class RouteChecksTest {
         "type: Exclusive | max-delay: 1h | type exclusive delivers a delayed message at once",
         "ack: cumulative | '' | type shared takes no cumulative ack",
         "ack: cumulative, type: Key_Shared | '' | type key-shared takes no cumulative ack",
+        "type: failover, ack: cumulative | rate-limit: 5/s | holds back the cumulative ack",
         "ttl: 59m | max-delay: 1h | raise pulsar.ttl above max-delay",
         "ttl: 1h | max-delay: 1h | raise pulsar.ttl above max-delay",
         "type: shared | ordered: true | spreads one key over its consumers",

@@ -9,7 +9,6 @@ import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Config;
 import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
-import dev.hopover.config.Subscriber;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -54,7 +53,7 @@ final class RabbitRouter {
     long wait = copy.envelope.delayed() ? copy.envelope.dueAtMillis() - now / 1000 : 0;
     boolean mandatory = true;
     if (wait > 0) {
-      topology.checkBeforeDelay(target);
+      topology.checkBeforeDelay(target, copy.envelope.audience());
       if (delays instanceof Delays.DelayQueue queue) {
         exchange = "";
         routingKey = queue.name().render(address.values);
@@ -80,12 +79,8 @@ final class RabbitRouter {
     Map<String, Object> headers = new HashMap<>(copy.envelope.message().properties.getHeaders());
     headers.put(Stamp.HEADER, copy.stamp.encode());
     if (role == Role.SHADOW) {
-      headers.keySet().removeAll(OwnQueues.ROUTING_HEADERS);
-      for (Subscriber subscriber : copy.envelope.address().route.subscribers()) {
-        headers.put(
-            OwnQueues.addresseeHeader(subscriber),
-            copy.envelope.audience().names().contains(subscriber.name()));
-      }
+      OwnQueues.addressShadow(
+          headers, copy.envelope.address().route, copy.envelope.audience().names());
     }
     return headers;
   }

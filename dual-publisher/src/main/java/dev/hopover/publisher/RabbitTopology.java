@@ -19,7 +19,7 @@ final class RabbitTopology {
   private final OwnQueues own;
   private final Role role;
   private final Set<RabbitTarget> ready = ConcurrentHashMap.newKeySet();
-  private final Map<RabbitTarget, Long> checkedNanos = new HashMap<>();
+  private final Map<String, Long> checkedNanos = new HashMap<>();
 
   RabbitTopology(Declarer declarer, OwnQueues own, Role role) {
     this.declarer = declarer;
@@ -44,19 +44,19 @@ final class RabbitTopology {
   /**
    * A delayed message is confirmed by the queue it waits in, and vanishes if its own is missing.
    */
-  void checkBeforeDelay(RabbitTarget target) throws IOException {
-    Long checked = checkedNanos.get(target);
-    if (checked != null && System.nanoTime() - checked < RECHECK_NANOS) {
-      return;
-    }
-    for (String queue : target.queues()) {
-      if (!queue.isEmpty() && !declarer.hasQueue(queue)) {
+  void checkBeforeDelay(RabbitTarget target, Audience audience) throws IOException {
+    for (String queue : audience.select(target.queues())) {
+      Long checked = checkedNanos.get(queue);
+      if (queue.isEmpty() || (checked != null && System.nanoTime() - checked < RECHECK_NANOS)) {
+        continue;
+      }
+      if (!declarer.hasQueue(queue)) {
         forget(target);
         throw new IOException(
             "there is no queue '" + queue + "'; create it, or set rabbitmq.declare");
       }
+      checkedNanos.put(queue, System.nanoTime());
     }
-    checkedNanos.put(target, System.nanoTime());
   }
 
   /** Has the target looked at again before its next message. Any thread may call it. */
@@ -72,6 +72,7 @@ final class RabbitTopology {
       String queue = target.queues().get(i);
       if (!queue.isEmpty()) {
         declarer.queueIfMissing(queue, own.liveArguments(route));
+        own.bindByName(declarer.channel(), queue);
         for (String key : target.bindings().get(i)) {
           declarer.channel().queueBind(queue, target.exchange(), key);
         }

@@ -6,6 +6,9 @@ import static org.awaitility.Awaitility.await;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.GetResponse;
+import com.rabbitmq.http.client.Client;
+import com.rabbitmq.http.client.ClientParameters;
+import com.rabbitmq.http.client.domain.PolicyInfo;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
@@ -15,10 +18,14 @@ import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Route;
 import dev.hopover.evidence.MessageEvent.Received;
+import dev.hopover.migration.runs.Run;
+import dev.hopover.migration.runs.Scenario;
 import dev.hopover.migration.shadow.Shadowing;
 import dev.hopover.reports.Count;
 import dev.hopover.reports.Counts;
 import dev.hopover.reports.Report;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -127,6 +134,49 @@ class RequeuesTest extends OnDeployment {
                 counts.get(Count.REDELIVERED),
                 counts.get(Count.DUPLICATES)))
         .containsExactly(241L, 0L, 0L);
+  }
+
+  @Test
+  void noPolicyLeadsARunsRetriesOrDelaysToAProductionQueue() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    Client management =
+        new Client(
+            new ClientParameters()
+                .url(endpoints.management() + "/api/")
+                .username("guest")
+                .password("guest"));
+    Path scenario =
+        Files.writeString(
+            directory.resolve("scenario.yaml"),
+"""
+{ customers: 1, duration: 2s, wait: 1s, flips: [ { at: 0s, stage: cutover, force: true } ],
+  routes: { work: { rate: 100, delay: 0s..200ms, retry: { backoff: 100ms }, shadow: { nack-rate: 50% } } } }
+""");
+    management.declarePolicy(
+        "/",
+        deployment.route,
+        new PolicyInfo(
+            "^hopover\\.test\\.",
+            0,
+            "queues",
+            Map.of("dead-letter-exchange", "", "dead-letter-routing-key", deployment.route)));
+    try (Connection connection =
+        Connections.rabbitmq(deployment.config.rabbitmq(), "test", socket -> {})) {
+      Channel channel = connection.createChannel();
+      channel.queueDeclare(deployment.route, true, false, false, null);
+
+      Report report =
+          deployment
+              .run(Scenario.load(scenario.toString(), Scenario.Overrides.NONE), Run.Ending.REMOVE)
+              .report();
+
+      assertThat(channel.messageCount(deployment.route)).isZero();
+      assertThat(report.totals().rabbitmq().get(Count.REDELIVERED))
+          .as("the shadow's retries")
+          .isPositive();
+    } finally {
+      management.deletePolicy("/", deployment.route);
+    }
   }
 
   private Counts shadowCounts(Stage stage) {

@@ -80,6 +80,24 @@ class ShadowingTest extends OnDeployment {
   }
 
   @Test
+  void whatWasFetchedBeforeATopicMovedIsNotHandledTwice() throws Exception {
+    deploy(Stage.SHADOW, "shadow: { work: 10ms, prefetch: 200 }, " + ANY_LAG);
+    deployment.publish(300, "acme");
+    try (Shadowing shadowing = Shadowing.start(deployment.config, deployment.pulsar)) {
+      await().until(() -> shadowing.acked() > 50);
+      deployment.pulsar.call(
+          admin -> admin.topics().unloadAsync(deployment.topic(Role.SHADOW, "acme")));
+      shadowing.awaitIdle(() -> false);
+    }
+
+    Counts pulsar = deployment.report().totals().pulsar();
+    assertThat(pulsar.get(Count.DELIVERED)).isEqualTo(300);
+    assertThat(pulsar.get(Count.DUPLICATES))
+        .as("all but the work in hand is dropped")
+        .isLessThan(100);
+  }
+
+  @Test
   void twoConsumersShareTheCopiesAndOneCanLeave() throws Exception {
     deploy(Stage.SHADOW, "shadow: { work: 5ms, prefetch: 10 }, " + ANY_LAG);
     try (Shadowing stays = Shadowing.start(deployment.config, deployment.pulsar)) {

@@ -32,7 +32,11 @@ record Absence(Stay stay, LaneRecord lane, Rules rules, long now) {
                 stay.samples(),
                 Math.max(stay.from(), stay.dueAt() - Micros.of(rules.gates().maxEarly())),
                 now);
-    if (!lane.isObserved() && (gone || blind != null || !lane.wasSampledAfter(stay.from()))) {
+    if (!lane.isObserved()
+        && (gone
+            || blind != null
+            || stay.destination().isEmpty()
+            || !lane.wasSampledAfter(stay.from()))) {
       return held(Count.UNVERIFIED, Cause.NOT_OBSERVED);
     }
     if (blind != null) {

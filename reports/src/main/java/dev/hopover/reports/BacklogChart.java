@@ -1,7 +1,6 @@
 package dev.hopover.reports;
 
 import dev.hopover.Broker;
-import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.HashSet;
@@ -53,9 +52,23 @@ final class BacklogChart {
     }
   }
 
-  /** With many topics the sampler asks about them in turn, so their sum is of no one moment. */
-  boolean isSampledAtOnce() {
-    return destinations.size() <= Sample.TOPICS_A_ROUND;
+  /**
+   * For each point, how many destinations that may have had a backlog were not sampled just then.
+   * With many topics the sampler asks about them in turn.
+   */
+  long[] stale() {
+    Series stale = new Series(times);
+    for (DestinationRecord destination : destinations) {
+      long since = Long.MIN_VALUE;
+      boolean held = destination.points().isEmpty();
+      for (Point point : destination.points()) {
+        stale.add(since, point.at(), held || point.holding().backlog() > 0 ? 1 : 0);
+        since = point.isCounted() ? point.at() + 1 : point.at();
+        held = point.holding().backlog() > 0;
+      }
+      stale.add(since, Fate.NEVER, held ? 1 : 0);
+    }
+    return stale.values();
   }
 
   /** How much time consumers had spent on work by each point. */
@@ -66,7 +79,7 @@ final class BacklogChart {
   Report.Backlog finish() {
     Series reported = new Series(times);
     for (DestinationRecord destination : destinations) {
-      List<DestinationRecord.Point> points = destination.points();
+      List<Point> points = destination.points();
       for (int i = 0; i < points.size(); i++) {
         reported.add(
             points.get(i).at(),

@@ -14,15 +14,16 @@ final class BatchFactor {
 
   private BatchFactor() {}
 
-  static Optional<Finding> find(Rules rules, Report.Backlog backlog) {
+  static Optional<Finding> find(Rules rules, Report.Backlog backlog, long[] stale) {
     Report.BacklogPoint worst = null;
     long most = FEWEST_MESSAGES - 1;
     long before = 0;
-    for (Report.BacklogPoint point : backlog.points()) {
+    for (int i = 0; i < backlog.points().size(); i++) {
+      Report.BacklogPoint point = backlog.points().get(i);
       if (point.reportedEntries() != null) {
         // A sample takes time, so only a backlog that stood through two of them can be compared.
         long standing = Math.min(before, point.messages());
-        if (standing > most && point.reportedEntries() > 0) {
+        if (standing > most && stale[i] == 0 && point.reportedEntries() > 0) {
           most = standing;
           worst = point;
         }

@@ -61,15 +61,10 @@ record Check(Gate gate, boolean fewCopies) {
   Check byTheClocks(Rules rules) {
     return isMet() || rules.trustsClocks()
         ? this
-        : needs(
-            gate.name(),
-            gate.threshold(),
-            gate.observed()
-                + " ("
-                + Cause.CLOCKS_DISAGREE.text
-                + " by "
-                + Phrases.time(rules.skew())
-                + ")",
-            false);
+        : inDoubt(Cause.CLOCKS_DISAGREE.text + " by " + Phrases.time(rules.skew()));
+  }
+
+  Check inDoubt(String why) {
+    return needs(gate.name(), gate.threshold(), gate.observed() + " (" + why + ")", false);
   }
 }

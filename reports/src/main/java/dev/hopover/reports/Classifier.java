@@ -72,9 +72,13 @@ record Classifier(Observations observations, Rules rules) {
     }
     if (telling == null) {
       return observations.isRunning(published.stream().publisher())
-          ? CopyFate.unconfirmed(broker, role, Count.SENDING, "", false)
+          ? CopyFate.unconfirmed(broker, role, Count.SENDING, "", Fate.Doubt.NONE)
           : CopyFate.unconfirmed(
-              broker, role, Count.UNKNOWN, "the publisher's journal breaks off", false);
+              broker,
+              role,
+              Count.UNKNOWN,
+              "the publisher's journal breaks off",
+              Fate.Doubt.UNANSWERED);
     }
     Count count =
         switch (telling.result()) {
@@ -82,8 +86,13 @@ record Classifier(Observations observations, Rules rules) {
           case SHED -> Count.SHED;
           case UNKNOWN, CONFIRMED -> Count.UNKNOWN;
         };
-    boolean answered = count != Count.UNKNOWN || !mayHaveArrivedUnseen(published, broker, role);
-    return CopyFate.unconfirmed(broker, role, count, telling.cause(), answered);
+    boolean unseen = count == Count.UNKNOWN && mayHaveArrivedUnseen(published, broker, role);
+    return CopyFate.unconfirmed(
+        broker,
+        role,
+        count,
+        telling.cause(),
+        unseen ? Fate.Doubt.PERHAPS_ARRIVED : Fate.Doubt.NONE);
   }
 
   /** Then it is the evidence that lacks the answer, and the broker is not to blame. */
@@ -146,7 +155,7 @@ record Classifier(Observations observations, Rules rules) {
         role,
         Count.CONFIRMED,
         "",
-        true,
+        Fate.Doubt.NONE,
         confirm == null ? published.at() : confirm.at(),
         skew,
         ends);

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The comparator: reads the evidence and classifies every message. It talks to no broker. */
 public final class Comparison {
@@ -147,7 +148,17 @@ public final class Comparison {
             : new Report.Window(instant(scope.firstMoment()), instant(observations.now())),
         config.rehearsal() != null,
         new Report.Totals(rabbitmq.toCounts(), pulsar.toCounts()),
-        Conclusions.findings(patterns, rabbitmq, pulsar, customers),
+        Conclusions.findings(
+            patterns,
+            Stream.of(Broker.PULSAR, Broker.RABBITMQ)
+                .map(
+                    broker ->
+                        new CountFindings(
+                            broker,
+                            selected.total(broker),
+                            customers,
+                            routes.values().stream().anyMatch(route -> route.isTooEarly(broker))))
+                .toList()),
         Conclusions.lag(rabbitmq, pulsar),
         routeResults,
         customers);

@@ -1,6 +1,5 @@
 package dev.hopover.reports;
 
-import dev.hopover.Broker;
 import dev.hopover.Words;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.LagPoint;
@@ -41,12 +40,10 @@ final class Conclusions {
   }
 
   /** Faults first: loss, then the patterns that may explain the other counts, then those. */
-  static List<Finding> findings(
-      List<Finding> patterns, Tally rabbitmq, Tally pulsar, List<CustomerResult> rows) {
+  static List<Finding> findings(List<Finding> patterns, List<CountFindings> brokers) {
     List<Finding> findings = new ArrayList<>();
     for (Count count : CountFindings.FAULTS) {
-      findings.addAll(new CountFindings(Broker.PULSAR, pulsar, rows).of(count));
-      findings.addAll(new CountFindings(Broker.RABBITMQ, rabbitmq, rows).of(count));
+      brokers.forEach(broker -> findings.addAll(broker.of(count)));
       if (count == Count.LOST) {
         findings.addAll(patterns);
       }

@@ -1,10 +1,7 @@
 package dev.hopover.reports;
 
 import dev.hopover.Broker;
-import dev.hopover.Micros;
 import dev.hopover.Words;
-import dev.hopover.config.Gates;
-import dev.hopover.config.Guarantee;
 import dev.hopover.reports.Report.CustomerResult;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A finding for each fault that the totals count. RabbitMQ's decide nothing, and show only here.
  */
-record CountFindings(Broker broker, Tally total, List<CustomerResult> rows) {
+record CountFindings(Broker broker, Tally total, List<CustomerResult> rows, boolean tooEarly) {
   /** Worst first. */
   static final List<Count> FAULTS =
       List.of(
@@ -111,7 +108,7 @@ record CountFindings(Broker broker, Tally total, List<CustomerResult> rows) {
   private boolean isFault(Count count, @Nullable Cause cause) {
     return switch (count) {
       case REDELIVERED, DEAD_LETTERED -> false;
-      case EARLY -> total.earliest > Micros.of(Gates.defaults(Guarantee.AT_LEAST_ONCE).maxEarly());
+      case EARLY -> tooEarly;
       default -> cause != Cause.DECLARED_TTL;
     };
   }

@@ -1,7 +1,6 @@
 package dev.hopover.reports;
 
 import dev.hopover.Broker;
-import dev.hopover.Micros;
 import dev.hopover.evidence.ConsumerName;
 import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.Position;
@@ -17,13 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the samples showed of one subscriber's share of one queue or topic. */
 final class DestinationRecord {
-  /**
-   * Equal samples are kept this far apart at first, and ever further the longer they stay equal.
-   */
-  private static final long THINNING = 60 * Micros.SECOND;
-
-  private final List<Point> points = new ArrayList<>();
-  private long equalSince;
+  private List<Point> points = new ArrayList<>();
   private long lastCountedAsOf;
   private final List<BlindSpot> blindSpots = new ArrayList<>();
   private final NavigableMap<Long, Long> empty = new TreeMap<>();
@@ -38,19 +31,17 @@ final class DestinationRecord {
   private final NavigableMap<Long, BlindSpot> reloads = new TreeMap<>();
 
   void sampled(Sample sample, Holding holding) {
-    int size = points.size();
-    if (size == 0 || !points.get(size - 1).isRepeatedBy(sample, holding)) {
-      equalSince = sample.at();
-    } else if (size >= 2
-        && points.get(size - 2).isRepeatedBy(sample, holding)
-        && sample.at() - points.get(size - 2).at()
-            < Math.max(THINNING, points.get(size - 2).at() - equalSince)) {
-      points.remove(size - 1);
-    }
     if (holding.taken() != Holding.UNCOUNTED) {
       lastCountedAsOf = Math.max(lastCountedAsOf, sample.asOf());
     }
     points.add(new Point(sample.asOf(), sample.at(), holding));
+  }
+
+  /** Returns how many points are left. */
+  int thin(Thinning thinning, Broker broker) {
+    points.sort(Comparator.comparingLong(Point::at));
+    points = thinning.apply(points, broker);
+    return points.size();
   }
 
   void complete(LaneRecord lane, Broker broker) {
@@ -64,7 +55,7 @@ final class DestinationRecord {
     for (int i = 0;
         i < (broker == Broker.PULSAR ? counted.size() : Math.min(1, counted.size()));
         i++) {
-      Point before = i == 0 ? null : counted.get(i - 1);
+      Point before = lastBefore(counted, i);
       if (counted.get(i).wentToPassersBy(before)) {
         new BlindSpot(before == null ? 0 : before.asOf(), counted.get(i).at(), Cause.TAKEN_UNSEEN)
             .appendTo(blindSpots);
@@ -154,8 +145,18 @@ final class DestinationRecord {
         : Optional.of(points.get(points.size() - 1).holding());
   }
 
+  /** Two samplers' rounds can overlap, and then it is not known which saw the topic first. */
+  private static @Nullable Point lastBefore(List<Point> points, int index) {
+    for (int i = index - 1; i >= 0; i--) {
+      if (points.get(i).at() <= points.get(index).asOf()) {
+        return points.get(i);
+      }
+    }
+    return null;
+  }
+
   private List<Point> counted() {
-    return points.stream().filter(point -> point.holding().taken() != Holding.UNCOUNTED).toList();
+    return points.stream().filter(Point::isCounted).toList();
   }
 
   private void noteStrangers(LaneRecord lane) {
@@ -196,36 +197,4 @@ final class DestinationRecord {
   }
 
   private record Sighting(long firstAt, long lastAsOf) {}
-
-  record Point(long asOf, long at, Holding holding) {
-    private boolean isRepeatedBy(Sample sample, Holding next) {
-      return holding.equals(next) && sample.at() >= at;
-    }
-
-    /**
-     * A consumer can come and go between two samples, but the broker's count remembers it: more is
-     * put down to consumers that have left than those that were listed had taken.
-     */
-    private boolean wentToPassersBy(@Nullable Point before) {
-      if (before == null || holding.taken() < before.holding.taken()) {
-        return takenByTheDeparted() > 0;
-      }
-      long explained =
-          before.holding.consumers().stream()
-              .filter(
-                  earlier ->
-                      holding.consumers().stream()
-                          .noneMatch(
-                              now ->
-                                  now.name().equals(earlier.name())
-                                      && now.taken() >= earlier.taken()))
-              .mapToLong(Holding.Taker::taken)
-              .sum();
-      return takenByTheDeparted() - before.takenByTheDeparted() > explained;
-    }
-
-    private long takenByTheDeparted() {
-      return holding.taken() - holding.consumers().stream().mapToLong(Holding.Taker::taken).sum();
-    }
-  }
 }

@@ -29,7 +29,6 @@ record Fate(
    * What became of its copy on one broker.
    *
    * @param cause empty if there is nothing to explain
-   * @param answered whether the evidence has the broker's answer
    * @param skew by how much a sample proves the publisher's clock and the sampler's apart
    * @param ends one for each subscriber, if the copy was confirmed
    */
@@ -38,14 +37,23 @@ record Fate(
       Role role,
       Count publish,
       String cause,
-      boolean answered,
+      Doubt doubt,
       long confirmedAt,
       long skew,
       List<End> ends) {
     static CopyFate unconfirmed(
-        Broker broker, Role role, Count publish, String cause, boolean answered) {
-      return new CopyFate(broker, role, publish, cause, answered, NEVER, 0, List.of());
+        Broker broker, Role role, Count publish, String cause, Doubt doubt) {
+      return new CopyFate(broker, role, publish, cause, doubt, NEVER, 0, List.of());
     }
+  }
+
+  /** Why a publish may be unknown through no fault of the broker. */
+  enum Doubt {
+    NONE,
+    /** Its answer is missing from the evidence. */
+    UNANSWERED,
+    /** A receipt could be. */
+    PERHAPS_ARRIVED
   }
 
   /** How the copy ended for one subscriber. */

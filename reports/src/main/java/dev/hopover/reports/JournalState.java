@@ -6,8 +6,8 @@ import java.util.List;
 
 /** How far one process's journal can be trusted. */
 final class JournalState {
-  /** Heartbeats are 0.2 s apart, so a journal that stops this near the end is taken as growing. */
-  static final long RUNNING_SLACK = Micros.SECOND;
+  /** A journal that stops this near the end is taken as growing: its clock may be 2 s behind. */
+  static final long RUNNING_SLACK = 3 * Micros.SECOND;
 
   final long id;
   final List<BlindSpot> gaps = new ArrayList<>();

@@ -26,13 +26,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
     List<Check> checks =
         new ArrayList<>(forEachSubscriber(tallies, rules, SubscriberGates::volume));
     checks.add(coverage(pulsar, uncovered, rules.gates()));
-    checks.add(
-        Check.budget(
-            "failed or unknown publishes",
-            refused,
-            pulsar.copies(),
-            rules.gates().maxFailed(),
-            pulsar.mainCause(Count.FAILED, Count.UNKNOWN)));
+    checks.add(publishes(pulsar, refused, rules.gates()));
     checks.addAll(forEachSubscriber(tallies, rules, SubscriberGates::faults));
     checks.addAll(forEachSubscriber(tallies, rules, SubscriberGates::timing));
 
@@ -76,6 +70,22 @@ record Judgement(List<Gate> gates, boolean quiet) {
     return checks;
   }
 
+  /** Those that may have arrived unseen can keep a customer from passing, but cannot fail it. */
+  private static Check publishes(Tally pulsar, long refused, Gates limits) {
+    Check check =
+        Check.budget(
+            "failed or unknown publishes",
+            refused,
+            pulsar.copies(),
+            limits.maxFailed(),
+            pulsar.mainCause(Count.FAILED, Count.UNKNOWN));
+    boolean certain =
+        Check.share(refused - pulsar.perhapsArrived, pulsar.copies()) > limits.maxFailed();
+    return check.isMet() || certain
+        ? check
+        : check.inDoubt("they may have arrived where the evidence has a gap");
+  }
+
   private static Check coverage(Tally pulsar, long uncovered, Gates limits) {
     double coverage =
         Math.max(
@@ -90,7 +100,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
             + (pulsar.unrecorded > 0
                 ? " (a publisher's journal has a gap)"
                 : pulsar.unanswered > 0
-                    ? " (a publisher's journal breaks off, or a copy may have arrived unseen)"
+                    ? " (a publisher's journal breaks off)"
                     : uncovered > 0
                         ? pulsar.mainCause(Count.SHED, Count.UNEXPECTED, Count.EXPIRED)
                         : ""),

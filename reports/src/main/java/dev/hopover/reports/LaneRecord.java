@@ -55,6 +55,16 @@ final class LaneRecord {
     }
   }
 
+  /** Returns how many samples and points are left. */
+  long thin(Thinning thinning, Broker broker) {
+    thinning.apply(samples);
+    thinning.apply(nothingWaiting);
+    return samples.size()
+        + destinations.values().stream()
+            .mapToLong(destination -> destination.thin(thinning, broker))
+            .sum();
+  }
+
   void complete(Broker broker, long now) {
     attendance.complete(now);
     attendance.writers().forEach(writer -> blindSpots.addAll(writer.gaps));

@@ -71,7 +71,8 @@ final class Ledger {
   private void add(Published published, CopyFate copy) {
     Tally publishing = tallies.publishing(copy.broker());
     publishing.add(copy.publish(), 1, copy.cause());
-    publishing.unanswered += copy.publish() == Count.UNKNOWN && !copy.answered() ? 1 : 0;
+    publishing.unanswered += copy.doubt() == Fate.Doubt.UNANSWERED ? 1 : 0;
+    publishing.perhapsArrived += copy.doubt() == Fate.Doubt.PERHAPS_ARRIVED ? 1 : 0;
     for (int i = 0; i < published.subscribers().size(); i++) {
       Tally tally = tallies.of(published.subscribers().get(i), copy.broker());
       tally.delayed += published.delayed() ? 1 : 0;

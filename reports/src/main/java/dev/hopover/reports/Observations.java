@@ -24,12 +24,17 @@ import java.util.TreeSet;
  * All that the evidence says apart from single messages: who wrote, who consumed, what was held.
  */
 final class Observations {
+  private static final long MAX_POINTS = 400_000;
+
   final Troubles troubles = new Troubles();
 
   private final Map<Long, JournalState> writers = new HashMap<>();
   private final Map<Lane, LaneRecord> lanes = new HashMap<>();
   private final LaneRecord unseen = new LaneRecord();
   private long now;
+  private long points;
+  private long thinAt = MAX_POINTS;
+  private double coarseness = 0x1p-12;
 
   void add(long journal, ProcessEvent event) {
     JournalState writer = writers.computeIfAbsent(journal, JournalState::new);
@@ -46,6 +51,10 @@ final class Observations {
       record(detached.lane()).attendance.detached(writer, event.at());
     } else if (event instanceof Sample sample) {
       record(sample.lane()).sampled(sample);
+      points += 1 + sample.holdings().size();
+      if (points > thinAt) {
+        thin();
+      }
     } else if (event instanceof Incident incident) {
       troubles.add(writer, incident);
     }
@@ -115,6 +124,23 @@ final class Observations {
     return writer != null
         && !writer.gaps.isEmpty()
         && writer.gaps.stream().allMatch(gap -> gap.to() < time);
+  }
+
+  private void thin() {
+    points = thinOnce();
+    while (points > MAX_POINTS / 2 && coarseness < 1) {
+      coarseness *= 2;
+      points = thinOnce();
+    }
+    // Changes of consumers are never dropped, and may alone be more than the bound.
+    thinAt = Math.max(MAX_POINTS, 2 * points);
+  }
+
+  private long thinOnce() {
+    Thinning thinning = new Thinning(now, coarseness);
+    return lanes.entrySet().stream()
+        .mapToLong(lane -> lane.getValue().thin(thinning, lane.getKey().broker()))
+        .sum();
   }
 
   private LaneRecord record(Lane lane) {

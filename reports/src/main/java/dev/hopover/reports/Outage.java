@@ -38,7 +38,12 @@ final class Outage implements Watch {
         if (repeated && deliveries.lastSettledAt() >= period.from()) {
           harm.add(Count.DUPLICATES, deliveries.duplicates(), "");
         }
-        if (end.outcome().leftAt() >= period.from()) {
+        // Without a sample that shows when a copy left, only its due time ties it to the outage.
+        long leftAt =
+            end.outcome().leftAt() == Fate.NEVER
+                ? end.stay().dueAt() + MARGIN
+                : end.outcome().leftAt();
+        if (leftAt >= period.from() && end.outcome().cause() != Cause.NOT_OBSERVED) {
           harm.add(end.outcome().count());
         }
       }

@@ -13,7 +13,7 @@ record Period(long from, long to) {
     for (Period next : periods.stream().sorted(Comparator.comparingLong(Period::from)).toList()) {
       int last = merged.size() - 1;
       if (last >= 0 && next.from <= merged.get(last).to) {
-        merged.set(last, new Period(merged.get(last).from, Math.max(merged.get(last).to, next.to)));
+        merged.set(last, merged.get(last).spanning(next));
       } else {
         merged.add(next);
       }
@@ -23,6 +23,10 @@ record Period(long from, long to) {
 
   boolean touches(long start, long end) {
     return from <= end && start <= to;
+  }
+
+  Period spanning(Period other) {
+    return new Period(Math.min(from, other.from), Math.max(to, other.to));
   }
 
   long length() {

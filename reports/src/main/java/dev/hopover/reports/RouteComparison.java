@@ -83,6 +83,7 @@ final class RouteComparison {
     Published published = fate.published();
     // Others' messages count too: they show whether a lane moves, and what it is busy with.
     if (published != null) {
+      slowLane.add(published, fate);
       watches.forEach(watch -> watch.add(published, fate));
       scope.watches().forEach(watch -> watch.add(published, fate));
     }
@@ -102,9 +103,11 @@ final class RouteComparison {
             customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));
     watches.forEach(watch -> findings.addAll(watch.findings()));
     slowLane.find(chart, backlog.worked()).ifPresent(findings::add);
-    if (backlog.isSampledAtOnce()) {
-      BatchFactor.find(rules, chart).ifPresent(findings::add);
-    }
+    BatchFactor.find(rules, chart, backlog.stale()).ifPresent(findings::add);
+  }
+
+  boolean isTooEarly(Broker broker) {
+    return selected.total(broker).earliest > Micros.of(rules.gates().maxEarly());
   }
 
   /** By how much the clocks disagree, if that is more than the route allows; or else 0. */
@@ -141,9 +144,8 @@ final class RouteComparison {
     }
     selected.merge(ledger.tallies);
     Judgement judgement = Judgement.of(ledger.tallies, rules);
-    Tally onPulsar = ledger.tallies.total(Broker.PULSAR);
-    slowLane.add(ledger.customer, onPulsar);
-    Counts pulsar = onPulsar.toCounts();
+
+    Counts pulsar = ledger.tallies.total(Broker.PULSAR).toCounts();
     List<String> reasons =
         pulsar.hasCopies()
             ? judgement.reasons()

@@ -1,15 +1,24 @@
 package dev.hopover.reports;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.Broker;
 import dev.hopover.Words;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.reports.Fate.CopyFate;
+import dev.hopover.reports.Fate.End;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Finds a backlog on Pulsar that stood for longer than the lag gate allows while consumers worked.
+ * Finds a backlog on Pulsar in which copies waited longer than the lag gate allows, while consumers
+ * worked.
  */
 final class SlowLane {
   private static final long LEAST_BACKLOG = 10;
@@ -19,66 +28,107 @@ final class SlowLane {
 
   private final Rules rules;
   private final Observations observations;
-  private final List<Waiter> waiters = new ArrayList<>();
+  private final List<Wait> waits = new ArrayList<>();
 
   SlowLane(Rules rules, Observations observations) {
     this.rules = rules;
     this.observations = observations;
   }
 
-  void add(String customer, Tally pulsar) {
-    long slow = pulsar.late + pulsar.get(Count.OVERDUE) + pulsar.slowerThan(rules.lagLimit());
-    if (slow > 0) {
-      waiters.add(new Waiter(customer, slow, Tally.micros(pulsar.attendedLag, 100)));
+  void add(Published published, Fate fate) {
+    for (CopyFate copy : fate.copies()) {
+      for (End end : copy.ends()) {
+        if (copy.broker() == Broker.PULSAR && (end.deliveries().arrived() || end.isWaiting())) {
+          add(published, end);
+        }
+      }
     }
   }
 
   Optional<Finding> find(Report.Backlog backlog, long[] worked) {
-    List<Report.BacklogPoint> points = backlog.points();
-    if (waiters.isEmpty() || points.isEmpty()) {
-      return Optional.empty();
+    NavigableMap<Long, List<Wait>> episodes = new TreeMap<>();
+    Period.merged(waits.stream().map(Wait::period).toList())
+        .forEach(period -> episodes.put(period.from(), new ArrayList<>()));
+    waits.forEach(
+        wait -> requireNonNull(episodes.floorEntry(wait.period().from())).getValue().add(wait));
+    return episodes.values().stream()
+        .filter(episode -> copies(episode) >= LEAST_BACKLOG)
+        .sorted(Comparator.comparingLong(SlowLane::copies).reversed())
+        .flatMap(episode -> describe(episode, backlog.points(), worked).stream())
+        .findFirst();
+  }
+
+  private void add(Published published, End end) {
+    Period period =
+        new Period(published.dueAt(), Math.min(end.deliveries().firstAt(), observations.now()));
+    if (period.length() <= rules.lagLimit()
+        || period.length()
+                - observations
+                    .lane(end.lane())
+                    .attendance
+                    .unattendedBetween(period.from(), period.to())
+            <= rules.lagLimit()) {
+      return;
     }
+    Wait wait = new Wait(published.stream().customer(), period, 1, period.length());
+    Wait last = waits.isEmpty() ? null : waits.get(waits.size() - 1);
+    if (last != null
+        && last.customer().equals(wait.customer())
+        && last.period().touches(period.from(), period.to())) {
+      waits.set(waits.size() - 1, last.plus(wait));
+    } else {
+      waits.add(wait);
+    }
+  }
+
+  private Optional<Finding> describe(
+      List<Wait> episode, List<Report.BacklogPoint> points, long[] worked) {
+    Period period = episode.stream().reduce(Wait::plus).orElseThrow().period();
     long[] due = points.stream().mapToLong(point -> point.messages() - point.notYetDue()).toArray();
     long[] times = points.stream().mapToLong(point -> point.epochMillis() * 1000).toArray();
-    int peak =
-        IntStream.range(0, due.length)
-            .reduce((best, i) -> due[i] > due[best] ? i : best)
-            .orElseThrow();
-    long ordinary = Math.max(1, due[peak] / 100);
-    int start = peak;
-    while (start > 0 && due[start] > ordinary) {
-      start--;
+    int[] within =
+        IntStream.range(0, times.length).filter(i -> period.touches(times[i], times[i])).toArray();
+    if (within.length < 2
+        || observations.wasDisconnected(Broker.PULSAR, period.from(), period.to())) {
+      return Optional.empty();
     }
-    int end = peak;
+    int peak =
+        IntStream.of(within).reduce((best, i) -> due[i] > due[best] ? i : best).orElseThrow();
+    int end = within[within.length - 1];
+    double workers =
+        (double) (worked[end] - worked[within[0]]) / Math.max(1, times[end] - times[within[0]]);
+    long ordinary = Math.max(due[peak] / 100, 2 * due[Math.max(0, within[0] - 1)] + 1);
     while (end < due.length - 1 && due[end] > ordinary) {
       end++;
     }
-    long length = times[end] - times[start];
-    double workers = (double) (worked[end] - worked[start]) / Math.max(1, length);
-    if (due[peak] < LEAST_BACKLOG
-        || length <= rules.lagLimit()
-        || workers < BUSY
-        || observations.wasDisconnected(Broker.PULSAR, times[start], times[end])) {
-      return Optional.empty();
-    }
-    waiters.sort(Comparator.comparingLong(Waiter::copies).reversed());
-    return Optional.of(
-        new Finding(
-            "slow-lane",
-            true,
-            Broker.PULSAR,
-            "On %s, the backlog of due messages grew to %s by %s, and %s. The most that waited were those of '%s'.%s"
-                .formatted(
-                    rules.name(),
-                    Words.number(due[peak]),
-                    Phrases.moment(times[peak]),
-                    draining(
-                        due[peak], due[end] > ordinary ? due[end] : 0, times[end] - times[peak]),
-                    waiters.get(0).customer(),
-                    behind()),
-            "More was sent than the route's consumers can handle, with %s busy on average, as when a campaign goes down a lane meant for single sends."
-                .formatted(Phrases.count(Math.round(workers), "worker")),
-            "Send campaigns down a route of their own, with more workers and a larger prefetch, or give this one more."));
+    List<Wait> customers =
+        episode.stream()
+            .collect(Collectors.toMap(Wait::customer, wait -> wait, Wait::plus, TreeMap::new))
+            .values()
+            .stream()
+            .sorted(Comparator.comparingLong(Wait::copies).reversed())
+            .toList();
+    return workers < BUSY
+        ? Optional.empty()
+        : Optional.of(
+            new Finding(
+                "slow-lane",
+                true,
+                Broker.PULSAR,
+                "On %s, the backlog of due messages grew to %s by %s, and %s. The most that waited were those of '%s'.%s"
+                    .formatted(
+                        rules.name(),
+                        Words.number(due[peak]),
+                        Phrases.moment(times[peak]),
+                        draining(
+                            due[peak],
+                            due[end] > ordinary || end == peak ? due[end] : 0,
+                            times[end] - times[peak]),
+                        customers.get(0).customer(),
+                        behind(customers.subList(1, customers.size()))),
+                "More was sent than the route's consumers can handle, with %s busy on average, as when a campaign goes down a lane meant for single sends."
+                    .formatted(Phrases.count(Math.round(workers), "worker")),
+                "Send campaigns down a route of their own, with more workers and a larger prefetch, or give this one more."));
   }
 
   private static String draining(long peak, long left, long since) {
@@ -92,20 +142,32 @@ final class SlowLane {
             + " more to drain";
   }
 
-  private String behind() {
-    List<Waiter> others = waiters.subList(1, waiters.size());
-    return others.isEmpty()
-        ? ""
-        : " %s of %s waited behind them for more than %s, and up to %s."
-            .formatted(
-                Phrases.count(others.stream().mapToLong(Waiter::copies).sum(), "message"),
-                    Phrases.count(others.size(), "other customer"),
-                Phrases.time(rules.lagLimit()),
-                    Phrases.time(
-                        others.stream()
-                            .mapToLong(Waiter::longest)
-                            .reduce(rules.lagLimit(), Math::max)));
+  private String behind(List<Wait> others) {
+    return others.stream()
+        .reduce(Wait::plus)
+        .map(
+            all ->
+                " %s of %s waited behind them for more than %s, and up to %s."
+                    .formatted(
+                        Phrases.count(all.copies(), "message"),
+                        Phrases.count(others.size(), "other customer"),
+                        Phrases.time(rules.lagLimit()),
+                        Phrases.time(all.longest())))
+        .orElse("");
   }
 
-  private record Waiter(String customer, long copies, long longest) {}
+  private static long copies(List<Wait> waits) {
+    return waits.stream().mapToLong(Wait::copies).sum();
+  }
+
+  /** One customer's copies that waited too long, at about the same time. */
+  private record Wait(String customer, Period period, long copies, long longest) {
+    Wait plus(Wait other) {
+      return new Wait(
+          customer,
+          period.spanning(other.period),
+          copies + other.copies,
+          Math.max(longest, other.longest));
+    }
+  }
 }

@@ -31,6 +31,9 @@ final class Tally {
   /** Unknown publishes whose answer is missing from the evidence, rather than from the broker. */
   long unanswered;
 
+  /** Unknown publishes that may have arrived where the evidence is blind. */
+  long perhapsArrived;
+
   /** Copies that have not arrived, and are already later than the lag gate allows. */
   long late;
 
@@ -70,13 +73,6 @@ final class Tally {
     return causes.getOrDefault(count, Map.of());
   }
 
-  /** How many copies lagged more than that while a consumer ran. */
-  long slowerThan(long micros) {
-    return attendedLag.getMaxValue() <= micros
-        ? 0
-        : attendedLag.getCountBetweenValues(micros, attendedLag.getMaxValue());
-  }
-
   /** Copies whose publish has ended. */
   long copies() {
     return get(Count.CONFIRMED, Count.FAILED, Count.UNKNOWN, Count.SHED);
@@ -114,6 +110,7 @@ final class Tally {
     unattended += other.unattended;
     unrecorded += other.unrecorded;
     unanswered += other.unanswered;
+    perhapsArrived += other.perhapsArrived;
     late += other.late;
     delayed += other.delayed;
     delayedDelivered += other.delayedDelivered;

@@ -4,9 +4,7 @@ import dev.hopover.Broker;
 import dev.hopover.Stamp;
 import dev.hopover.config.Config;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiPredicate;
@@ -56,20 +54,7 @@ public final class Trace {
         selection,
         limit,
         fate -> fate.stream().messageId(fate.sequence()),
-        () -> {
-          Map<Ledger, Long> counted = new HashMap<>();
-          return (fate, ledger) -> {
-            if (ledger == null) {
-              return false;
-            }
-            long count =
-                brokers.stream().mapToLong(broker -> ledger.tallies.count(broker, outcome)).sum();
-            long before = counted.getOrDefault(ledger, 0L);
-            counted.clear();
-            counted.put(ledger, count);
-            return count > before;
-          };
-        });
+        () -> new Adds(outcome, brokers));
   }
 
   private static <T> Found<T> search(
@@ -94,5 +79,29 @@ public final class Trace {
           };
         });
     return new Found<>(total.get(), found);
+  }
+
+  /** Whether a message raised its ledger's count, so that a list cannot differ from the report. */
+  private static final class Adds implements BiPredicate<Fate, @Nullable Ledger> {
+    private final Count count;
+    private final Set<Broker> brokers;
+    private @Nullable Ledger last;
+    private long counted;
+
+    Adds(Count count, Set<Broker> brokers) {
+      this.count = count;
+      this.brokers = brokers;
+    }
+
+    @Override
+    public boolean test(Fate fate, @Nullable Ledger ledger) {
+      if (ledger == null) {
+        return false;
+      }
+      long before = ledger.equals(last) ? counted : 0;
+      last = ledger;
+      counted = brokers.stream().mapToLong(broker -> ledger.tallies.count(broker, count)).sum();
+      return counted > before;
+    }
   }
 }

@@ -8,6 +8,7 @@ import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.Settlement;
 import dev.hopover.evidence.Trouble;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -64,6 +65,33 @@ class FindingsTest {
         message -> story.work(message, Story.PULSAR, Duration.ofMillis(200), Settlement.ACK));
 
     assertThat(kinds()).contains("broker-outage").doesNotContain("slow-lane");
+  }
+
+  @Test
+  void oneLateMessageOnABusyRouteIsNoSlowLane() {
+    Published late = story.publish("acme");
+    for (int round = 0; round < 50; round++) {
+      Stream.generate(() -> story.publish("acme"))
+          .limit(20)
+          .toList()
+          .forEach(
+              message -> story.work(message, Story.PULSAR, Duration.ofMillis(20), Settlement.ACK));
+    }
+    story.ack(late, Story.PULSAR);
+
+    assertThat(kinds()).doesNotContain("slow-lane");
+  }
+
+  @Test
+  void anOutageIsNotChargedWithCopiesThatNobodyObserves() throws IOException {
+    story.healthy("acme", 10);
+    story.cutOff(story.consumer, false);
+    story.sampler.append(new Incident(story.now(), Broker.RABBITMQ, Trouble.DISCONNECTED, false));
+
+    assertThat(story.report().findings())
+        .filteredOn(finding -> finding.kind().equals("broker-outage"))
+        .singleElement()
+        .matches(finding -> !finding.fault() && !finding.what().contains("unverified"));
   }
 
   @Test

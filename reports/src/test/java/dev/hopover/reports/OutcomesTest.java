@@ -5,10 +5,13 @@ import static dev.hopover.reports.Story.RABBITMQ;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.hopover.config.Route;
+import dev.hopover.evidence.ConsumerName;
 import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.Position;
+import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.evidence.Result;
 import dev.hopover.evidence.Settlement;
 import java.io.IOException;
@@ -146,6 +149,44 @@ class OutcomesTest {
   }
 
   @Test
+  void twoSamplersOutOfStepInventNoStranger() {
+    story.sample(PULSAR, 0, taken(0, 0, 199));
+    story.consumer.append(new Detached(story.now(), PULSAR));
+    story.consumer.append(new Attached(story.now(), PULSAR));
+    story.sample(PULSAR, 0, taken(100, 100, 199));
+    story.sample(PULSAR, 0, taken(100, 0, 199));
+    story.publish("acme");
+    long start = story.now();
+    story.sample(PULSAR, 0, taken(200, 100, 199));
+    story.sampler.append(
+        new Sample(story.now() + 1, start, PULSAR, 0, List.of(taken(190, 90, 199))));
+    story.sample(PULSAR, 0, taken(200, 100, 200));
+
+    assertOne(Count.LOST, Verdict.FAIL);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aMonthOfSamplesStillTellsALossFromAPasserBy(boolean passerBy, @TempDir Path directory) {
+    story.report();
+    story = new Story(directory.resolve("month"), route -> route.maxDelay(Duration.ofDays(30)));
+    story.publish("acme", Duration.ofDays(30), 0, Result.CONFIRMED);
+    int samples = 450_000;
+    for (int i = 0; i < samples; i++) {
+      story.pass(Duration.ofDays(30).dividedBy(samples));
+      story.sample(
+          PULSAR, 0, taken(i + (passerBy && i > 1234 ? 1 : 0), i, i < samples - 10 ? -1 : 0));
+      if (i % 100_000 == 0) {
+        story.sampler.flush();
+      }
+    }
+
+    Counts pulsar = story.report().totals().pulsar();
+    assertThat(List.of(pulsar.get(Count.LOST), pulsar.get(Count.UNVERIFIED)))
+        .isEqualTo(passerBy ? List.of(0L, 1L) : List.of(1L, 0L));
+  }
+
+  @Test
   void notLostWhileARunningConsumersJournalIsAMomentBehind() throws IOException {
     story.publish("acme");
     story.cutOff(story.consumer, true);
@@ -219,6 +260,16 @@ class OutcomesTest {
     Report report = story.report();
     assertThat(report.verdict()).isEqualTo(Verdict.INCONCLUSIVE);
     assertThat(report.totals().pulsar().get(Count.UNEXPECTED)).isEqualTo(200);
+  }
+
+  private Holding taken(long inAll, long byOurs, long ackedUpTo) {
+    return new Holding(
+        "acme",
+        0,
+        0,
+        inAll,
+        Story.cursorAt(ackedUpTo),
+        List.of(new Holding.Taker(ConsumerName.of(story.consumer.id()), byOurs)));
   }
 
   private void sampleHeld(long dispatched) {

@@ -75,6 +75,19 @@ class VerdictsTest {
   }
 
   @Test
+  void timeoutsThatMayHaveArrivedUnseenNeitherFailNorPass() {
+    story.healthy("acme", 995);
+    IntStream.range(0, 5).forEach(i -> story.publish("acme", Duration.ZERO, 0, Result.UNKNOWN));
+    story.sampleEmpty(PULSAR, "another customer", "stranger");
+
+    assertThat(row("acme").verdict()).isEqualTo(Verdict.INCONCLUSIVE);
+    assertThat(row("acme").reasons())
+        .singleElement()
+        .asString()
+        .contains("failed or unknown", "may have arrived");
+  }
+
+  @Test
   void aPoolWithALossCarriesNobody() {
     story.healthy("busy", 100);
     story.healthy("quiet", 1);

@@ -8,9 +8,9 @@ import dev.hopover.config.Config;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
-import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.pulsar.client.api.PulsarClient;
 
@@ -19,7 +19,7 @@ final class ConsumerEngine {
   private final Config config;
   private final Journal journal;
   private final List<Running> lanes = new CopyOnWriteArrayList<>();
-  private final Map<Role, PulsarClient> pulsarClients = new EnumMap<>(Role.class);
+  private final Map<Use, PulsarClient> pulsarClients = new ConcurrentHashMap<>();
 
   ConsumerEngine(Config config, Journal journal) {
     this.config = config;
@@ -32,7 +32,10 @@ final class ConsumerEngine {
     Source source =
         lane.broker() == Broker.RABBITMQ
             ? new RabbitSource(setup)
-            : new PulsarSource(setup, pulsarClient(lane.role()));
+            : new PulsarSource(
+                setup,
+                pulsarClient(new Use(lane.role(), PulsarSource.MEMORY_BYTES)),
+                new PulsarRequeuer(setup, () -> pulsarClient(new Use(lane.role(), 0))));
     journal.append(new Attached(journal.now(), lane));
     LaneWorkers laneWorkers = new LaneWorkers(setup, handler);
     lanes.add(new Running(lane, source, laneWorkers));
@@ -61,10 +64,15 @@ final class ConsumerEngine {
     }
   }
 
-  private PulsarClient pulsarClient(Role role) {
+  private PulsarClient pulsarClient(Use use) {
     return pulsarClients.computeIfAbsent(
-        role, unused -> Connections.pulsar(config.pulsar(), PulsarSource.MEMORY_BYTES));
+        use, unused -> Connections.pulsar(config.pulsar(), use.memoryLimit()));
   }
+
+  /**
+   * Retries are bounded by the prefetch, and need a client whose memory receiving cannot use up.
+   */
+  private record Use(Role role, long memoryLimit) {}
 
   private record Running(Lane lane, Source source, LaneWorkers workers) {}
 }

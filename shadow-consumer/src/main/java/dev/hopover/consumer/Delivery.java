@@ -23,6 +23,9 @@ interface Delivery {
     return false;
   }
 
+  /** Lets go of a revoked copy. */
+  default void drop() {}
+
   /** Stores a copy with the stamp, for this subscriber alone, until the stamp's due time. */
   CompletableFuture<Place> requeue(Stamp stamp);
 

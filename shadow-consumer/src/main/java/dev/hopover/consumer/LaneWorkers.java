@@ -150,6 +150,7 @@ final class LaneWorkers {
 
   private void begin(Stamp stamp, Delivery delivery) {
     if (delivery.isRevoked()) {
+      delivery.drop();
       return;
     }
     boolean intact = Stamp.checksumOf(delivery.payload()) == stamp.checksum();
@@ -164,7 +165,7 @@ final class LaneWorkers {
             delivery.isBatchNacked()));
     working++;
     CompletableFuture<Settlement> result =
-        handler.handle(stamp, delivery).exceptionally(failure -> Settlement.NACK);
+        attempt(() -> handler.handle(stamp, delivery)).exceptionally(failure -> Settlement.NACK);
     if (result.isDone()) {
       handled(stamp, delivery, result.join());
     } else {
@@ -214,11 +215,11 @@ final class LaneWorkers {
       Supplier<CompletableFuture<Delivery.Place>> write,
       Consumer<Delivery.Place> then) {
     if (delivery.isRevoked()) {
+      delivery.drop();
       return;
     }
     storing++;
-    write
-        .get()
+    attempt(write)
         .whenComplete(
             (place, failure) ->
                 inbox.add(
@@ -260,6 +261,15 @@ final class LaneWorkers {
     finished.forEach(copy -> copy.delivery().settle(copy.settlement()));
     finished.forEach(copy -> copy.delivery().flush());
     finished.clear();
+  }
+
+  /** A step that throws has failed, and must not end the lane's thread. */
+  private static <T> CompletableFuture<T> attempt(Supplier<CompletableFuture<T>> step) {
+    try {
+      return step.get();
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
   }
 
   private void after(long micros, Runnable step) {

@@ -8,6 +8,7 @@ import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Settlement;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.MessageIdAdv;
@@ -17,6 +18,7 @@ record PulsarDelivery(
     Consumer<byte[]> consumer,
     Message<byte[]> message,
     Runnable ack,
+    BooleanSupplier revoked,
     PulsarRequeuer requeuer,
     Budget budget)
     implements Delivery {
@@ -42,6 +44,16 @@ record PulsarDelivery(
     return message.getRedeliveryCount() > 0
         && message.getMessageId() instanceof MessageIdAdv id
         && id.getBatchSize() > 1;
+  }
+
+  @Override
+  public boolean isRevoked() {
+    return revoked.getAsBoolean();
+  }
+
+  @Override
+  public void drop() {
+    budget.release();
   }
 
   @Override

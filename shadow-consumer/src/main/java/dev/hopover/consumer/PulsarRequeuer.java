@@ -6,6 +6,7 @@ import dev.hopover.names.TopicTemplate;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.MessageIdAdv;
 import org.apache.pulsar.client.api.Producer;
@@ -15,11 +16,11 @@ import org.apache.pulsar.client.api.TypedMessageBuilder;
 /** Writes a lane's retries and dead letters to its own two topics. Thread-safe. */
 final class PulsarRequeuer {
   private final LaneSetup setup;
-  private final PulsarClient client;
+  private final Supplier<PulsarClient> client;
   private final Map<String, CompletableFuture<Producer<byte[]>>> producers =
       new ConcurrentHashMap<>();
 
-  PulsarRequeuer(LaneSetup setup, PulsarClient client) {
+  PulsarRequeuer(LaneSetup setup, Supplier<PulsarClient> client) {
     this.setup = setup;
     this.client = client;
   }
@@ -66,6 +67,7 @@ final class PulsarRequeuer {
   /** Pulsar would drop what no subscription wants, and nobody subscribes to dead letters. */
   private CompletableFuture<Producer<byte[]>> open(String topic) {
     return client
+        .get()
         .newProducer()
         .loadConf(Map.of("initialSubscriptionName", setup.subscriber().subscription()))
         .topic(topic)

@@ -1,10 +1,13 @@
 package dev.hopover.consumer;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.Broker;
 import dev.hopover.Complaint;
 import dev.hopover.Micros;
 import dev.hopover.Stamp;
 import dev.hopover.Threads;
+import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Route;
@@ -12,12 +15,13 @@ import dev.hopover.config.Simulation;
 import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Settlement;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.ConsumerBuilder;
 import org.apache.pulsar.client.api.PulsarClient;
@@ -50,21 +54,24 @@ final class PulsarSource implements Source {
   private final LaneSetup setup;
   private final Route route;
   private final Subscriber subscriber;
+  private final String retries;
   private final PulsarClient client;
   private final PulsarRequeuer requeuer;
   private final Outages outages;
   private final Complaint complaint = new Complaint(PulsarSource.class);
   private final Budget budget;
+  private final Disconnects disconnects = new Disconnects();
   private final Map<String, Consumer<byte[]>> consumers = new ConcurrentHashMap<>();
   private Threads.@Nullable Repeating checker;
   private long lastDisconnectMillis;
 
-  PulsarSource(LaneSetup setup, PulsarClient client) {
+  PulsarSource(LaneSetup setup, PulsarClient client, PulsarRequeuer requeuer) {
     this.setup = setup;
     this.client = client;
     route = setup.route();
     subscriber = setup.subscriber();
-    requeuer = new PulsarRequeuer(setup, client);
+    retries = route.topic().retries(setup.lane());
+    this.requeuer = requeuer;
     outages = new Outages(setup.journal(), Broker.PULSAR);
     budget = new Budget(setup.budget());
   }
@@ -74,14 +81,14 @@ final class PulsarSource implements Source {
     if (route.requeues()) {
       subscribeToRetries(sink);
     }
-    subscribeToNewNamespaces(sink);
+    followNamespaces(sink);
     checker =
         Threads.repeat(
             "topics-" + route.name(),
             CHECK_INTERVAL,
             () -> {
               noteOutage();
-              complaint.ifUnreachable(() -> subscribeToNewNamespaces(sink));
+              complaint.ifUnreachable(() -> followNamespaces(sink));
             });
   }
 
@@ -99,41 +106,58 @@ final class PulsarSource implements Source {
         .join();
   }
 
-  private void subscribeToNewNamespaces(Sink sink) {
-    Collection<String> namespaces =
+  /** A namespace that cannot be subscribed to keeps no other from its turn. */
+  private void followNamespaces(Sink sink) {
+    Set<String> namespaces =
         route
             .topic()
             .namespace()
             .fixed(setup.lane().role())
-            .<Collection<String>>map(List::of)
-            .orElseGet(setup.places());
-    for (String namespace : namespaces) {
-      if (!consumers.containsKey(namespace)) {
-        Consumer<byte[]> consumer =
-            subscribe(
-                namespace,
-                builder()
-                    .topicsPattern(route.topic().pattern(namespace))
-                    .patternAutoDiscoveryPeriod(
-                        1 + namespaces.size() / NAMESPACES_POLLED_A_SECOND, TimeUnit.SECONDS)
-                    .subscriptionType(type()));
-        receive(
-            consumer,
-            budget,
-            subscriber.ack() == Subscriber.Ack.CUMULATIVE
-                ? new CumulativeAcks(consumer::acknowledgeCumulativeAsync)
-                : null,
-            sink);
+            .map(Set::of)
+            .orElseGet(() -> Set.copyOf(setup.places().get()));
+    for (String place : List.copyOf(consumers.keySet())) {
+      if (!namespaces.contains(place) && !place.equals(retries)) {
+        requireNonNull(consumers.remove(place)).closeAsync();
       }
     }
+    UnreachableException failure = null;
+    for (String namespace : namespaces) {
+      try {
+        if (!consumers.containsKey(namespace)) {
+          subscribeToNamespace(namespace, 1 + namespaces.size() / NAMESPACES_POLLED_A_SECOND, sink);
+        }
+      } catch (UnreachableException e) {
+        failure = e;
+      }
+    }
+    if (failure != null) {
+      throw failure;
+    }
+  }
+
+  private void subscribeToNamespace(String namespace, int pollSeconds, Sink sink) {
+    Consumer<byte[]> consumer =
+        subscribe(
+            namespace,
+            builder()
+                .topicsPattern(route.topic().pattern(namespace))
+                .patternAutoDiscoveryPeriod(pollSeconds, TimeUnit.SECONDS)
+                .subscriptionType(type()));
+    receive(
+        consumer,
+        budget,
+        subscriber.ack() == Subscriber.Ack.CUMULATIVE
+            ? new CumulativeAcks(consumer::acknowledgeCumulativeAsync)
+            : null,
+        sink);
   }
 
   /** Shared whatever the route's type is, since the others do not delay. */
   private void subscribeToRetries(Sink sink) {
     Threads.result(new Provisioner(setup.config()).ownNamespace(route, setup.lane().role()));
-    String topic = route.topic().retries(setup.lane());
+
     receive(
-        subscribe(topic, builder().topic(topic).subscriptionType(SubscriptionType.Shared)),
+        subscribe(retries, builder().topic(retries).subscriptionType(SubscriptionType.Shared)),
         // Retries that wait out their earliness must not keep first attempts from the workers.
         new Budget(Math.max(setup.budget(), Simulation.DEFAULT.prefetch())),
         null,
@@ -190,10 +214,11 @@ final class PulsarSource implements Source {
                   cumulative == null
                       ? () -> from.acknowledgeAsync(message)
                       : cumulative.track(message.getTopicName(), message.getMessageId());
+              BooleanSupplier revoked = disconnects.since(from, message);
               room.whenFree(
                   () -> {
                     PulsarDelivery delivery =
-                        new PulsarDelivery(from, message, ack, requeuer, room);
+                        new PulsarDelivery(from, message, ack, revoked, requeuer, room);
                     if (delivery.isFor(subscriber)) {
                       sink.accept(delivery);
                     } else {

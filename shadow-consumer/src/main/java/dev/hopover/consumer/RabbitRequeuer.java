@@ -1,6 +1,7 @@
 package dev.hopover.consumer;
 
 import com.rabbitmq.client.AMQP;
+import dev.hopover.Role;
 import dev.hopover.Stamp;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
@@ -12,6 +13,7 @@ import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.brokers.RabbitLine;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -99,6 +101,9 @@ final class RabbitRequeuer {
     AMQP.BasicProperties properties = message.getProperties();
     Map<String, Object> headers = new HashMap<>(properties.getHeaders());
     headers.keySet().removeAll(OwnQueues.ROUTING_HEADERS);
+    if (setup.lane().role() == Role.SHADOW) {
+      OwnQueues.addressShadow(headers, setup.route(), List.of(setup.lane().subscriber()));
+    }
     headers.put(Stamp.HEADER, stamp.encode());
     headers.putIfAbsent(PropertyMapping.ROUTING_KEY, message.getEnvelope().getRoutingKey());
     if (properties.getUserId() != null) {

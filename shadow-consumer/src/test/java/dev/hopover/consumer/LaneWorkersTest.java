@@ -131,7 +131,12 @@ class LaneWorkersTest {
   @Test
   void aFailedCopyIsAckedOnlyOnceItsRetryIsStored() {
     route.retry(Retry.DEFAULT);
-    start(SHADOW, 1, (stamp, delivery) -> CompletableFuture.failedFuture(new IOException()));
+    start(
+        SHADOW,
+        1,
+        (stamp, delivery) -> {
+          throw new IllegalStateException("the handler failed");
+        });
     workers.offer(copy(0, 0, () -> {}));
     await().until(() -> stores.size() == 1);
     stores.remove().completeExceptionally(new IOException("the broker is down"));

@@ -23,6 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -34,6 +35,7 @@ import org.apache.pulsar.common.naming.TopicDomain;
 /** Pulsar's admin API. Thread-safe. */
 public final class PulsarAdministration implements AutoCloseable {
   private static final int PARALLEL_CALLS = 8;
+  private static final int MAX_FAILED_CALLS = 16;
 
   private final URI address;
   private final PulsarAdmin admin;
@@ -84,6 +86,24 @@ public final class PulsarAdministration implements AutoCloseable {
       }
     }
     return results;
+  }
+
+  /** Like {@link #callEach}, but also leaves out items whose call fails, unless all or many do. */
+  public <K, T> Map<K, T> callThoseThatAnswer(
+      Collection<K> items, BiFunction<PulsarAdmin, K, CompletableFuture<T>> call) {
+    AtomicInteger failed = new AtomicInteger();
+    // A broker that is down would fail every call, each after its timeout.
+    int tolerated = Math.min(items.size() - 1, MAX_FAILED_CALLS);
+    return callEach(
+        items,
+        (on, item) ->
+            lenient(call.apply(on, item))
+                .thenApply(answer -> answer.orElse(null))
+                .exceptionallyCompose(
+                    failure ->
+                        failed.incrementAndGet() <= tolerated
+                            ? CompletableFuture.completedFuture(null)
+                            : CompletableFuture.failedFuture(failure)));
   }
 
   /** The route's namespace, or those of its customers' that exist. */

@@ -73,7 +73,7 @@ final class PulsarInspector implements Inspector {
     if (thorough || start >= nextListAt) {
       listTopics(start);
     }
-    boolean many = topics.size() > Sample.TOPICS_A_ROUND;
+    boolean many = topics.size() > Rota.TOPICS_A_ROUND;
     List<Sample> samples = new ArrayList<>();
     if (many && !thorough && start >= nextBulkAt) {
       samples.addAll(inBulk(start));
@@ -88,7 +88,7 @@ final class PulsarInspector implements Inspector {
 
   @Override
   public Duration rest() {
-    return REST_PER_CALL.multipliedBy(Math.min(calls, 2 * Sample.TOPICS_A_ROUND));
+    return REST_PER_CALL.multipliedBy(Math.min(calls, 2 * Rota.TOPICS_A_ROUND));
   }
 
   private void listTopics(long start) {
@@ -130,14 +130,17 @@ final class PulsarInspector implements Inspector {
   }
 
   private List<Sample> oneByOne(List<String> chosen, boolean withCursors, long start) {
+    // Even if the round fails, so that the next one gets to other topics.
+    rota.asked(chosen, start);
     // Cursors come first, so that the statistics show whoever moved them.
     Map<String, PersistentTopicInternalStats> cursors =
-        pulsar.callEach(
+        pulsar.callThoseThatAnswer(
             withCursors ? chosen : List.of(),
             (admin, topic) -> admin.topics().getInternalStatsAsync(topic));
     Map<String, TopicStats> statistics =
-        pulsar.callEach(chosen, (admin, topic) -> admin.topics().getStatsAsync(topic, OPTIONS));
-    rota.asked(chosen, start);
+        pulsar.callThoseThatAnswer(
+            chosen, (admin, topic) -> admin.topics().getStatsAsync(topic, OPTIONS));
+    rota.answered(statistics.keySet());
     calls = cursors.size() + statistics.size();
     nextCursorsAt = withCursors ? start + CURSORS_EVERY : nextCursorsAt;
     return samples(

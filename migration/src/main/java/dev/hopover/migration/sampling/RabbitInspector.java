@@ -80,7 +80,12 @@ public final class RabbitInspector implements Inspector {
     List<QueueInfo> delayQueues =
         queues.stream().filter(queue -> isDelayQueue.test(queue.getName())).toList();
     boolean countable =
-        delayQueues.stream().allMatch(RabbitInspector::isCounted)
+        queues.stream()
+                .allMatch(
+                    queue ->
+                        isCounted(queue)
+                            || !(isDelayQueue.test(queue.getName())
+                                || isDestination.test(queue.getName())))
             && !(route.delays(lane.role()) instanceof Delays.Header);
     return new Sample(
         span.end(),

@@ -1,7 +1,6 @@
 package dev.hopover.migration.sampling;
 
 import dev.hopover.Micros;
-import dev.hopover.evidence.ProcessEvent.Sample;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,6 +13,7 @@ import java.util.Set;
  * happened, so a topic is left alone while the bulk statistics show it unchanged. Not thread-safe.
  */
 final class Rota {
+  static final int TOPICS_A_ROUND = 100;
 
   /** A copy can be called overdue only on a look at its topic after it came due. */
   private static final long BACKLOG_EVERY = 300 * Micros.SECOND;
@@ -40,20 +40,21 @@ final class Rota {
 
   /** Of those that are wanted, the ones that have waited longest. */
   List<String> next(List<String> topics, long now) {
-    return topics.size() <= Sample.TOPICS_A_ROUND
+    return topics.size() <= TOPICS_A_ROUND
         ? topics
         : topics.stream()
             .filter(topic -> isWanted(topic, now))
             .sorted(Comparator.comparingLong(topic -> askedAt.getOrDefault(topic, 0L)))
-            .limit(Sample.TOPICS_A_ROUND)
+            .limit(TOPICS_A_ROUND)
             .toList();
   }
 
   void asked(List<String> topics, long now) {
-    for (String topic : topics) {
-      askedAt.put(topic, now);
-      changed.remove(topic);
-    }
+    topics.forEach(topic -> askedAt.put(topic, now));
+  }
+
+  void answered(Set<String> topics) {
+    topics.forEach(changed::remove);
   }
 
   /** One that the bulk statistics leave out is unknown, not unchanged. */

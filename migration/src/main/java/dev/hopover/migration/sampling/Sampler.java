@@ -14,7 +14,11 @@ import java.util.List;
 /** Writes samples of both brokers into a journal, on demand and in the background. Thread-safe. */
 public final class Sampler implements AutoCloseable {
   private static final Duration TICK = Duration.ofMillis(100);
-  private static final long SHORTEST_REST = Micros.SECOND / 2;
+
+  /** A short run needs close samples for its chart. After minutes, fewer say as much. */
+  private static final long FIRST_REST = Micros.SECOND / 2;
+
+  private static final long LATER_REST = 5 * Micros.SECOND;
 
   private final Journal journal;
   private final List<Beat> beats = new ArrayList<>();
@@ -53,6 +57,7 @@ public final class Sampler implements AutoCloseable {
   private final class Beat {
     private final Inspector inspector;
     private final Complaint complaint = new Complaint(Sampler.class);
+    private final long startedAt = journal.now();
     private long lastAt;
 
     Beat(Inspector inspector) {
@@ -70,7 +75,8 @@ public final class Sampler implements AutoCloseable {
     }
 
     synchronized void sampleIfDue() {
-      if (journal.now() - lastAt >= Math.max(SHORTEST_REST, Micros.of(inspector.rest()))) {
+      long shortest = Math.min(LATER_REST, Math.max(FIRST_REST, (journal.now() - startedAt) / 100));
+      if (journal.now() - lastAt >= Math.max(shortest, Micros.of(inspector.rest()))) {
         complaint.ifUnreachable(() -> sample(false));
       }
     }

@@ -158,7 +158,7 @@ public final class Shadowing implements AutoCloseable {
         samples.stream()
             .anyMatch(
                 sample ->
-                    sample.waiting() > 0
+                    sample.waiting() != 0
                         || sample.holdings().stream().anyMatch(holding -> holding.backlog() > 0));
     long quietUntil = lastActiveAt() + (backlog ? QUIET_WITH_BACKLOG : 0);
     return samples.stream().allMatch(sample -> sample.asOf() > quietUntil);

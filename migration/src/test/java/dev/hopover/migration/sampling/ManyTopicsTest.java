@@ -7,7 +7,6 @@ import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.evidence.Holding;
-import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.Deployment;
 import dev.hopover.sandbox.Sandbox;
 import java.nio.file.Path;
@@ -53,9 +52,9 @@ class ManyTopicsTest {
           .allMatch(holding -> holding.backlog() == 2);
       assertThat(first)
           .filteredOn(holding -> holding.cursor() != null)
-          .hasSize(Sample.TOPICS_A_ROUND);
+          .hasSize(Rota.TOPICS_A_ROUND);
       assertThat(inspector.rest()).isEqualTo(Duration.ofSeconds(2));
-      assertThat(round(inspector, now)).hasSize(TOPICS - Sample.TOPICS_A_ROUND);
+      assertThat(round(inspector, now)).hasSize(TOPICS - Rota.TOPICS_A_ROUND);
       assertThat(round(inspector, now)).isEmpty();
 
       String robbed = deployment.topic(Role.LIVE, "c7");
@@ -72,7 +71,7 @@ class ManyTopicsTest {
       now.addAndGet(300 * Micros.SECOND);
       assertThat(round(inspector, now))
           .as("those with a backlog")
-          .hasSize(Sample.TOPICS_A_ROUND)
+          .hasSize(Rota.TOPICS_A_ROUND)
           .allMatch(holding -> holding.backlog() == 2);
 
       assertThat(inspector.sample(true).stream().flatMap(sample -> sample.holdings().stream()))

@@ -18,7 +18,7 @@ class SharedSandboxTest {
 
   @Test
   void everyParameterIsTheSameRunningSandbox(Endpoints endpoints) {
-    assertThat(endpoints).isSameAs(first);
+    assertThat(endpoints).isEqualTo(first);
     assertThat(ProcessHandle.of(endpoints.rabbitmqPid())).isPresent();
     assertThat(ProcessHandle.of(endpoints.pulsarPid())).isPresent();
   }

@@ -1,0 +1,55 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.evidence.Holding;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What one sample showed of one destination. The figures are from between its two times. */
+record Point(long asOf, long at, Holding holding) {
+  /** False for the bulk statistics, which have no counts or cursors. */
+  boolean isCounted() {
+    return holding.taken() != Holding.UNCOUNTED;
+  }
+
+  /**
+   * A consumer can come and go between two samples, but the broker's count remembers it: more is
+   * put down to consumers that have left than those that were listed had taken.
+   */
+  boolean wentToPassersBy(@Nullable Point before) {
+    if (before == null || holding.taken() < before.holding.taken()) {
+      return takenByTheDeparted() > 0;
+    }
+    long explained =
+        before.holding.consumers().stream()
+            .filter(
+                earlier ->
+                    holding.consumers().stream()
+                        .noneMatch(
+                            now ->
+                                now.name().equals(earlier.name())
+                                    && now.taken() >= earlier.taken()))
+            .mapToLong(Holding.Taker::taken)
+            .sum();
+    return takenByTheDeparted() - before.takenByTheDeparted() > explained;
+  }
+
+  /** Whether nobody came or went and nothing was reloaded, from this counted point to the next. */
+  boolean isFollowedCalmlyBy(Point next, Broker broker) {
+    Holding.Cursor cursor = holding.cursor();
+    Holding.Cursor nextCursor = next.holding.cursor();
+    return names().equals(next.names())
+        && (broker == Broker.RABBITMQ
+            ? next.holding.taken() >= holding.taken() / 2
+            : next.takenByTheDeparted() == takenByTheDeparted())
+        && (cursor == null || nextCursor == null || cursor.openLedger() == nextCursor.openLedger());
+  }
+
+  private List<String> names() {
+    return holding.consumers().stream().map(Holding.Taker::name).toList();
+  }
+
+  private long takenByTheDeparted() {
+    return holding.taken() - holding.consumers().stream().mapToLong(Holding.Taker::taken).sum();
+  }
+}
