@@ -7,8 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * How to reach RabbitMQ.
  *
- * @param statisticsInterval the broker's collect_statistics_interval, which bounds how stale the
- *     management API's counts are
+ * @param statisticsInterval the longer of the broker's collect_statistics_interval and its finest
+ *     sample retention step, which bounds how stale the management API's counts are
  */
 public record RabbitSettings(URI uri, @Nullable URI management, Duration statisticsInterval) {
   static final Duration DEFAULT_STATISTICS_INTERVAL = Duration.ofSeconds(5);

@@ -45,7 +45,7 @@ public final class Deployment implements AutoCloseable {
   static final String TWO_SUBSCRIBERS =
       "rabbitmq: { queue: null, exchange: ROUTE, exchange-type: fanout }, pulsar: { subscription: null }, subscribers: { mailer: { queue: ROUTE.mailer }, audit: { queue: ROUTE.audit } }, ";
 
-  final String route = "r" + UUID.randomUUID().toString().substring(0, 8);
+  public final String route = "r" + UUID.randomUUID().toString().substring(0, 8);
   final Path file;
   public final Config config;
   public final PulsarAdministration pulsar;

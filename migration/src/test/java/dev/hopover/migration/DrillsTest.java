@@ -34,7 +34,6 @@ import org.junit.jupiter.params.provider.ValueSource;
  * time.
  */
 @ExtendWith(SharedSandbox.class)
-@Execution(ExecutionMode.CONCURRENT)
 @Timeout(180)
 class DrillsTest {
   @TempDir Path directory;
@@ -46,6 +45,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void batchBacklog() throws Exception {
     Matcher said =
         said(
@@ -58,6 +58,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void nackInBatch() throws Exception {
     Report report = drill("nack-in-batch");
 
@@ -73,6 +74,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void stuckConsumer() throws Exception {
     Report report = drill("stuck-consumer");
 
@@ -95,6 +97,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void mixedDelays() throws Exception {
     Report report = drill("mixed-delays");
 
@@ -109,6 +112,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void slowLane() throws Exception {
     Matcher said =
         said(
@@ -123,6 +127,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void scaleConsumers() throws Exception {
     Report report = drill("scale-consumers");
 
@@ -139,6 +144,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void keyedOrder() throws Exception {
     Report report = drill("keyed-order");
 
@@ -149,6 +155,7 @@ class DrillsTest {
   }
 
   @ParameterizedTest
+  @Execution(ExecutionMode.CONCURRENT)
   @ValueSource(
       strings = {
         "batch-backlog",
@@ -167,6 +174,7 @@ class DrillsTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void aBacklogThatIsNotDueIsNotStuck() throws Exception {
     Report report = run(Scenario.loadHealthy("stuck-consumer", Scenario.Overrides.NONE));
 

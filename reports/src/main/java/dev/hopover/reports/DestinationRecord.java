@@ -44,23 +44,36 @@ final class DestinationRecord {
     return points.size();
   }
 
-  void complete(LaneRecord lane, Broker broker) {
+  void complete(LaneRecord lane) {
     points.sort(Comparator.comparingLong(Point::at));
     points.stream()
         .filter(point -> point.holding().backlog() == 0)
         .forEach(point -> empty.put(point.asOf(), point.at()));
     noteStrangers(lane);
     noteCursors(lane);
+  }
+
+  /** Pulsar counts for each consumer, which shows those that no sample listed. */
+  void notePassersBy() {
     List<Point> counted = counted();
-    for (int i = 0;
-        i < (broker == Broker.PULSAR ? counted.size() : Math.min(1, counted.size()));
-        i++) {
+    for (int i = 0; i < counted.size(); i++) {
       Point before = lastBefore(counted, i);
       if (counted.get(i).wentToPassersBy(before)) {
         new BlindSpot(before == null ? 0 : before.asOf(), counted.get(i).at(), Cause.TAKEN_UNSEEN)
             .appendTo(blindSpots);
       }
     }
+  }
+
+  /** For when the journals cannot account for what was taken before the first sample. */
+  void doubtEarlyTakings() {
+    if (takenBeforeFirstSample() > 0) {
+      blindSpots.add(new BlindSpot(0, counted().get(0).at(), Cause.TAKEN_UNSEEN));
+    }
+  }
+
+  long takenBeforeFirstSample() {
+    return counted().stream().findFirst().map(point -> point.holding().taken()).orElse(0L);
   }
 
   /** How far the broker's count rose from the first sample on. A restart sets it back. */

@@ -83,16 +83,28 @@ final class LaneRecord {
                 Cause.JOURNAL_BREAKS_OFF));
       }
     }
-    destinations.values().forEach(destination -> destination.complete(this, broker));
+    destinations.values().forEach(destination -> destination.complete(this));
+    if (broker == Broker.PULSAR) {
+      destinations.values().forEach(DestinationRecord::notePassersBy);
+    } else {
+      auditAcks();
+    }
     destinations.values().stream()
         .flatMap(destination -> destination.blindSpots().stream())
         .sorted(Comparator.comparing(BlindSpot::cause).thenComparingLong(BlindSpot::from))
         .forEach(spot -> spot.appendTo(blindAnywhere));
-    // RabbitMQ does not say who acked, but it does count the acks.
-    if (broker == Broker.RABBITMQ
-        && destinations.values().stream().mapToLong(DestinationRecord::takenSinceFirstSample).sum()
-            > recordedAcks) {
+  }
+
+  /** RabbitMQ does not say who acked, but it does count the acks. */
+  private void auditAcks() {
+    long before =
+        destinations.values().stream().mapToLong(DestinationRecord::takenBeforeFirstSample).sum();
+    long since =
+        destinations.values().stream().mapToLong(DestinationRecord::takenSinceFirstSample).sum();
+    if (since > recordedAcks) {
       blindSpots.add(new BlindSpot(0, Fate.NEVER, Cause.TAKEN_UNSEEN));
+    } else if (before + since > recordedAcks) {
+      destinations.values().forEach(DestinationRecord::doubtEarlyTakings);
     }
   }
 

@@ -22,6 +22,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What becomes of one message that is never acked on Pulsar, beside 200 that are. */
@@ -240,6 +241,15 @@ class OutcomesTest {
     assertThat(story.report().customers())
         .extracting(row -> row.customer() + " " + row.rabbitmq().get(Count.LOST))
         .containsExactly("acme 1", "other 0");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"200, LOST", "201, UNVERIFIED"})
+  void onRabbitMqAcksBeforeTheFirstSampleHideALossOnlyIfNoJournalHasThem(long acks, Count count) {
+    story.publish("acme");
+    story.sample(RABBITMQ, 0, new Holding("acme", 0, 0, acks, null, List.of()));
+
+    assertThat(story.report().totals().rabbitmq().get(count)).isEqualTo(1);
   }
 
   @Test

@@ -105,12 +105,17 @@ record RabbitBroker(Child process, Ports ports) {
         management.tcp.ip = %s
         management.tcp.port = %s
         collect_statistics_interval = %s
+        # The API shows a queue's figures only as often as it samples them, by default every 5 s.
+        management.sample_retention_policies.global.minute = %5$s
+        management.sample_retention_policies.basic.minute = %5$s
+        management.sample_retention_policies.detailed.10 = %5$s
         log.console.use_colors = off
         """
         .formatted(
             ports.address(Use.AMQP),
             Ports.HOST,
             ports.of(Use.MANAGEMENT),
-            Sandbox.STATISTICS_INTERVAL.toMillis());
+            Sandbox.STATISTICS_INTERVAL.toMillis(),
+            Sandbox.STATISTICS_INTERVAL.toSeconds());
   }
 }

@@ -19,7 +19,7 @@ import java.util.function.Consumer;
  */
 public final class Sandbox implements AutoCloseable {
   /** How often RabbitMQ refreshes the figures that its management API reports. */
-  public static final Duration STATISTICS_INTERVAL = Duration.ofMillis(500);
+  public static final Duration STATISTICS_INTERVAL = Duration.ofSeconds(1);
 
   private final Supervisor supervisor;
   private volatile RabbitBroker rabbit;
