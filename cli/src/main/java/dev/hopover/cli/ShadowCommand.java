@@ -34,6 +34,7 @@ final class ShadowCommand extends Subcommand {
           Threads.repeat("progress", PROGRESS_INTERVAL, () -> progress(summary(shadowing.acked())));
       try (ticker) {
         if (untilIdle) {
+          progress("It ends once the brokers are empty, or nothing has come for 15 s.");
           shadowing.awaitIdle(() -> false);
         } else {
           Thread.sleep(Long.MAX_VALUE);

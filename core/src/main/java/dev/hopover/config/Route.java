@@ -81,8 +81,18 @@ public record Route(
     return !subscribers.get(0).bindings().isEmpty();
   }
 
-  /** A subscriber's binding keys for one message's values. */
-  public List<String> bindings(Subscriber subscriber, Map<String, String> values) {
+  /** The names of the subscribers whose bindings take the routing key, which may be none. */
+  public List<String> boundTo(String routingKey, Map<String, String> values) {
+    return subscribers.stream()
+        .filter(
+            subscriber ->
+                bindings(subscriber, values).stream()
+                    .anyMatch(binding -> rabbitmq.exchangeType().matches(binding, routingKey)))
+        .map(Subscriber::name)
+        .toList();
+  }
+
+  private List<String> bindings(Subscriber subscriber, Map<String, String> values) {
     for (Template binding : subscriber.bindings()) {
       for (String variable : binding.variables()) {
         String value = values.getOrDefault(variable, "");

@@ -132,7 +132,7 @@ final class RouteChecks {
     if (subscriber.type().isSingleActive()) {
       require(
           route.maxDelay().isZero(),
-          "a subscription of type %s delivers a delayed message at once; use shared or key-shared, or remove max-delay",
+          "a subscription of type %s delivers a delayed message at once; use shared or key-shared, or allow no delays",
           type);
       require(
           route.shadow().nackRate() == 0 || route.retry() != null,

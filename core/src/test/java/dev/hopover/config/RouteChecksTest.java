@@ -101,10 +101,9 @@ class RouteChecksTest {
     Route route =
         load(FAN_OUT.formatted("exchange-type: topic", "a: { bindings: '{customer}.order' }"))
             .route("events");
-    Subscriber subscriber = route.subscriber("a");
 
-    assertThat(route.bindings(subscriber, Map.of("customer", "a#b"))).containsExactly("a#b.order");
-    assertThatThrownBy(() -> route.bindings(subscriber, Map.of("customer", "#")))
+    assertThat(route.boundTo("a#b.order", Map.of("customer", "a#b"))).containsExactly("a");
+    assertThatThrownBy(() -> route.boundTo("#.order", Map.of("customer", "#")))
         .hasMessageContaining("wildcard");
   }
 

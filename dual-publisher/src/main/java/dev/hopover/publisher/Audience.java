@@ -1,7 +1,5 @@
 package dev.hopover.publisher;
 
-import dev.hopover.config.Route;
-import dev.hopover.config.Subscriber;
 import java.util.List;
 
 /**
@@ -10,22 +8,6 @@ import java.util.List;
  * @param all the route's subscribers
  */
 record Audience(List<String> names, List<String> all) {
-  /** The subscribers whose bindings take the routing key, which may be none. */
-  Audience narrowedTo(Address address, String routingKey) {
-    Route route = address.route;
-    return new Audience(
-        route.subscribers().stream()
-            .filter(
-                subscriber ->
-                    route.bindings(subscriber, address.values).stream()
-                        .anyMatch(
-                            binding ->
-                                route.rabbitmq().exchangeType().matches(binding, routingKey)))
-            .map(Subscriber::name)
-            .toList(),
-        all);
-  }
-
   boolean isEveryone() {
     return names.size() == all.size();
   }

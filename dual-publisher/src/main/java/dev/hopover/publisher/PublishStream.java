@@ -73,7 +73,7 @@ final class PublishStream {
         ownRoutingKey != null
             ? ownRoutingKey
             : template == null ? "" : template.render(address.values);
-    Audience audience = everyone.narrowedTo(address, routingKey);
+    Audience audience = new Audience(route.boundTo(routingKey, address.values), everyone.all());
     if (audience.names().isEmpty()) {
       throw new BadInputException(
           "no subscriber of the route '%s' is bound to the routing key '%s'; add a binding, or change the key",

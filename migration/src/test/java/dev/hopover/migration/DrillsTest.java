@@ -66,9 +66,9 @@ class DrillsTest {
     said(
         report,
         "nack-in-batch",
-        "Pulsar: "
+        "Pulsar: acked messages came back as "
             + Words.number(duplicates)
-            + " messages came again after an ack \\(a batch neighbour's nack\\)");
+            + " duplicates \\(a batch neighbour's nack\\)");
     assertThat(report.totals().rabbitmq().get(Count.DUPLICATES)).isZero();
     assertThat(report.verdict()).isEqualTo(Verdict.FAIL);
   }
@@ -93,6 +93,7 @@ class DrillsTest {
             Instant.parse(report.window().from()),
             Instant.parse(report.window().to()).minusSeconds(4));
     assertThat(report.totals().pulsar().get(Count.NOT_YET_DUE)).isEqualTo(400);
+    assertThat(report.findings().get(0).cause()).startsWith("A consumer was attached");
     assertThat(report.verdict()).isNotEqualTo(Verdict.PASS);
   }
 

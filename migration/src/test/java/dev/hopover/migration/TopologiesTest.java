@@ -45,9 +45,9 @@ class TopologiesTest extends OnDeployment {
               topic:
                 rate: 100
                 delay: 0s..1s
-                routing-keys: [order.paid.eu, user.created]
+                routing-keys: ["{customer}.order.paid.eu", user.created]
                 rabbitmq: { exchange-type: topic, queue-type: quorum }
-                subscribers: { billing: { bindings: "order.#" }, audit: { bindings: "#" } }
+                subscribers: { billing: { bindings: "{customer}.order.#" }, audit: { bindings: "#" } }
                 gates: *gates
               fanout:
                 rate: 50
@@ -64,7 +64,8 @@ class TopologiesTest extends OnDeployment {
                 pulsar: { type: exclusive, ack: cumulative, partitions: 3 }
                 shadow: { workers: 4, work: 0ms..10ms }
                 gates: *gates
-            flips: [ { at: 2s, stage: cutover, force: true } ]
+            stage: cutover
+            flips: [ { at: 2s, stage: shadow } ]
             """);
 
     Run.Outcome outcome =
@@ -78,7 +79,7 @@ class TopologiesTest extends OnDeployment {
         .hasSize(10)
         .allMatch(
             row ->
-                row.stage() == Stage.CUTOVER
+                row.stage() == Stage.SHADOW
                     && row.pulsar().get(Count.DELIVERED) == row.rabbitmq().get(Count.DELIVERED));
     assertThat(List.of(report.totals().rabbitmq(), report.totals().pulsar()))
         .allMatch(counts -> counts.get(Count.PENDING) + counts.get(Count.REDELIVERED) == 0);

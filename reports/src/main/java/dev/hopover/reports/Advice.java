@@ -50,7 +50,10 @@ record Advice(String cause, String nextStep) {
       case DEAD_LETTERED ->
           new Advice(
               "Every attempt to handle them failed.",
-              trace + ". They wait in the dead-letter destination.");
+              trace
+                  + (pulsar
+                      ? ". They went to a -DLQ topic in the tenant's hopover:retries namespaces."
+                      : ". They went to the route's dead-letters queue."));
       case EARLY ->
           new Advice(
               pulsar

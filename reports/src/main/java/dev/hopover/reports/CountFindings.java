@@ -81,7 +81,8 @@ record CountFindings(Broker broker, Tally total, List<CustomerResult> rows, bool
     String kind = cause == Cause.BATCH_NEIGHBOUR ? "nack-in-batch" : Words.of(count);
     String what =
         count == Count.DUPLICATES
-            ? "%s: %s came again after an ack".formatted(broker, Phrases.count(copies, "message"))
+            ? "%s: acked messages came back as %s"
+                .formatted(broker, Phrases.count(copies, "duplicate"))
             : what(count, copies);
     String lost =
         count == Count.REDELIVERED && total.get(Count.LOST, Count.OVERDUE, Count.UNVERIFIED) == 0

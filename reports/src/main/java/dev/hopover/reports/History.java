@@ -133,11 +133,11 @@ public record History(
           + (receipt.batchNacked() ? ", in a batch sent again for a nack" : "");
     }
     if (event instanceof Requeued requeued) {
-      return "put it off until %s, as attempt %d,%s"
+      return "stored it anew for attempt %d%s, due at %s"
           .formatted(
-              Micros.toInstant(requeued.dueAt()),
               requeued.attempt(),
-              place(requeued.destination(), requeued.position()));
+              place(requeued.destination(), requeued.position()),
+              Micros.toInstant(requeued.dueAt()));
     }
     return switch (((Settled) event).settlement()) {
       case ACK -> "acked it";

@@ -58,7 +58,7 @@ final class Outage implements Watch {
             "broker-outage",
             harm.get(Count.FAILED, Count.UNKNOWN, Count.DUPLICATES, Count.LOST) > 0,
             broker,
-            "Consumers lost %s for %s from %s. Publishes: %s unknown and %s failed. Confirmed copies: %s lost%s, and %s."
+            "%s was out of reach for %s from %s. Publishes: %s unknown and %s failed. Confirmed copies: %s lost%s, and %s."
                 .formatted(
                     broker,
                     Phrases.time(period.length()),
@@ -70,6 +70,8 @@ final class Outage implements Watch {
                     Phrases.count(harm.get(Count.DUPLICATES), "duplicate")),
             "The broker restarted, or the network to it failed"
                 + (broker == Broker.PULSAR ? ", or a topic moved to another broker." : "."),
-            "Send failed messages again. An unknown one may be stored, so send it again only if consumers skip ids that they have handled."));
+            harm.get(Count.FAILED, Count.UNKNOWN) == 0
+                ? "If it was not planned, look in the broker's log for that time."
+                : "Send failed live messages again. An unknown one may be stored, so send it again only if consumers skip ids that they have handled."));
   }
 }

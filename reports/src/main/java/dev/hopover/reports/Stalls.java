@@ -56,7 +56,14 @@ final class Stalls implements Watch {
 
   private Finding finding(Lane lane, List<Destination> stuck) {
     Destination first = stuck.get(0);
-    boolean attached = !first.samples.latest().orElseThrow().consumers().isEmpty();
+    // A consumer that hung may have been stopped since, as at the end of a run.
+    boolean attached =
+        first.samples.points().stream()
+                .anyMatch(
+                    point ->
+                        point.asOf() > first.since() + rules.lagLimit()
+                            && !point.holding().consumers().isEmpty())
+            || !first.samples.latest().orElseThrow().consumers().isEmpty();
     String who =
         lane.broker() == Broker.PULSAR
             ? "subscription '%s'"
@@ -70,8 +77,9 @@ final class Stalls implements Watch {
         "stuck-consumer",
         true,
         lane.broker(),
-        "The %s has acked nothing on %s%s since %s, for %s, with %s waiting."
+        "On %s, the %s has acked nothing on %s%s since %s, for %s, with %s waiting."
             .formatted(
+                lane.broker(),
                 who,
                 first.name,
                 stuck.size() == 1 ? "" : " and " + Words.number(stuck.size() - 1) + " more",
@@ -80,7 +88,7 @@ final class Stalls implements Watch {
                 Phrases.count(
                     stuck.stream().mapToLong(destination -> destination.due).sum(), "due message")),
         attached
-            ? "A consumer is attached, so its handlers hang, or the broker has stopped sending to it."
+            ? "A consumer was attached, so its handlers hung, or the broker stopped sending to it."
             : "No consumer is attached.",
         !attached
             ? lane.role() == Role.SHADOW ? "Start 'hopover shadow'." : "Start the consumer."

@@ -1,5 +1,6 @@
 package dev.hopover.reports;
 
+import dev.hopover.BadInputException;
 import dev.hopover.Broker;
 import dev.hopover.Stamp;
 import dev.hopover.config.Config;
@@ -65,19 +66,27 @@ public final class Trace {
       Supplier<BiPredicate<Fate, @Nullable Ledger>> tests) {
     List<T> found = new ArrayList<>();
     AtomicLong total = new AtomicLong();
-    Comparison.report(
-        config,
-        selection,
-        () -> {
-          found.clear();
-          total.set(0);
-          BiPredicate<Fate, @Nullable Ledger> matches = tests.get();
-          return (fate, ledger) -> {
-            if (matches.test(fate, ledger) && total.incrementAndGet() <= limit) {
-              found.add(shown.apply(fate));
-            }
-          };
-        });
+    Report report =
+        Comparison.report(
+            config,
+            selection,
+            () -> {
+              found.clear();
+              total.set(0);
+              BiPredicate<Fate, @Nullable Ledger> matches = tests.get();
+              return (fate, ledger) -> {
+                if (matches.test(fate, ledger) && total.incrementAndGet() <= limit) {
+                  found.add(shown.apply(fate));
+                }
+              };
+            });
+    if (found.isEmpty() && report.customers().isEmpty()) {
+      // An empty list would read as "nothing was lost".
+      throw new BadInputException(
+          "the evidence in %s has no messages%s in the window; check the names, and that the journals are there",
+          config.evidence(),
+          selection.customer() == null ? "" : " of '" + selection.customer() + "'");
+    }
     return new Found<>(total.get(), found);
   }
 

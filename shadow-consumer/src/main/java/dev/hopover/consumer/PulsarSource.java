@@ -199,6 +199,11 @@ final class PulsarSource implements Source {
       Consumer<byte[]> consumer = builder.subscribe();
       consumers.put(place, consumer);
       return consumer;
+    } catch (PulsarClientException.ConsumerBusyException e) {
+      throw new UnreachableException(
+          e,
+          "Pulsar admits no consumer for %s: the subscription is exclusive and taken, or in use with another type; stop the other consumer, or change the route's type",
+          setup.lane());
     } catch (PulsarClientException e) {
       throw Connections.unreachable(setup.config().pulsar(), e);
     }

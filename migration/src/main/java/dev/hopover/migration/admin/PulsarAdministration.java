@@ -27,6 +27,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.pulsar.client.admin.GetStatsOptions;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.client.admin.PulsarAdminException;
 import org.apache.pulsar.client.api.PulsarClientException;
@@ -34,6 +35,14 @@ import org.apache.pulsar.common.naming.TopicDomain;
 
 /** Pulsar's admin API. Thread-safe. */
 public final class PulsarAdministration implements AutoCloseable {
+  /** A counted backlog, and nothing that is costly or long. */
+  public static final GetStatsOptions BACKLOG_STATISTICS =
+      GetStatsOptions.builder()
+          .getPreciseBacklog(true)
+          .subscriptionBacklogSize(false)
+          .excludePublishers(true)
+          .build();
+
   private static final int PARALLEL_CALLS = 8;
   private static final int MAX_FAILED_CALLS = 16;
 

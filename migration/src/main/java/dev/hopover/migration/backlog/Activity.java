@@ -5,7 +5,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import org.apache.pulsar.client.admin.GetStatsOptions;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 
 /**
@@ -22,18 +21,13 @@ record Activity(
 
   private static final Set<String> TYPES_THAT_COUNT_UNACKED = Set.of("Shared", "Key_Shared");
   private static final String COMPACTOR = "__compaction";
-  private static final GetStatsOptions OPTIONS =
-      GetStatsOptions.builder()
-          .getPreciseBacklog(true)
-          .subscriptionBacklogSize(false)
-          .excludePublishers(true)
-          .build();
 
   /** By subscription, without readers and the compactor. A topic that is gone has none. */
   static Map<String, Activity> on(PulsarAdministration pulsar, String topic) {
     Map<String, Activity> activities = new TreeMap<>();
     pulsar
-        .tryCall(admin -> admin.topics().getStatsAsync(topic, OPTIONS))
+        .tryCall(
+            admin -> admin.topics().getStatsAsync(topic, PulsarAdministration.BACKLOG_STATISTICS))
         .ifPresent(
             stats ->
                 stats

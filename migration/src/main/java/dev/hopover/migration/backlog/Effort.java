@@ -18,7 +18,9 @@ public record Effort(long entries, Duration time) {
   private static final int SCAN_FACTOR = 10;
 
   long entriesToRead(long entryBytes) {
-    return entries * ENTRY_BYTES / Math.max(ENTRY_BYTES, entryBytes);
+    // Without a single one, the size of the batches could not even be estimated.
+    return Math.max(
+        Math.min(1, entries), entries * ENTRY_BYTES / Math.max(ENTRY_BYTES, entryBytes));
   }
 
   long entriesToScan(long entryBytes) {

@@ -6,7 +6,9 @@ import dev.hopover.Customers;
 import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.config.Quantities;
+import dev.hopover.config.Quantities.Range;
 import dev.hopover.config.Setting;
+import dev.hopover.config.Subscriber;
 import dev.hopover.migration.runs.Scenario.Overrides;
 import dev.hopover.migration.runs.Scenario.Pace;
 import dev.hopover.migration.runs.Scenario.PlantedFault;
@@ -32,6 +34,7 @@ public final class ScenarioFile {
   private final Setting root;
   private final List<String> routeNames;
   private final List<String> customers = new ArrayList<>();
+  private List<Traffic> routes = List.of();
 
   private ScenarioFile(Setting root) {
     this.root =
@@ -77,7 +80,7 @@ public final class ScenarioFile {
     readCustomers(overrides.customers());
     PlantedFault fault = root.get("fault").isPresent() ? fault(root.get("fault")) : null;
 
-    List<Traffic> routes =
+    routes =
         routeNames.stream()
             .map(
                 name ->
@@ -143,19 +146,39 @@ public final class ScenarioFile {
     if (!event.get("send").isPresent()) {
       throw event.error("an event needs one of consumers, stall, crash and send");
     }
-    return new Happening.Campaign(
-        at,
-        route(event.get("route")),
-        event.get("customer").or(customers.get(0), name -> known(name, customers, "customer")),
-        event.get("send").as(text -> (int) Quantities.count(text, 1, 100_000_000)),
+    String route = route(event.get("route"));
+    Range<Duration> due =
         event
             .get("due")
             .optional(text -> Quantities.range(text, Quantities::duration))
-            .orElse(null));
+            .orElse(null);
+    if (due != null
+        && due.max().minus(at).compareTo(routes.get(routeNames.indexOf(route)).asRoute().maxDelay())
+            > 0) {
+      throw event
+          .get("due")
+          .error("that is further ahead than the route allows; give it a longer max-delay");
+    }
+    return new Happening.Campaign(
+        at,
+        route,
+        event.get("customer").or(customers.get(0), name -> known(name, customers, "customer")),
+        event.get("send").as(text -> (int) Quantities.count(text, 1, 100_000_000)),
+        due);
   }
 
-  private static int consumers(Setting section) {
-    return section.get("consumers").or(1, text -> (int) Quantities.count(text, 0, MAX_CONSUMERS));
+  private int consumers(Setting section) {
+    int consumers =
+        section.get("consumers").or(1, text -> (int) Quantities.count(text, 0, MAX_CONSUMERS));
+    if (consumers > 1
+        && routes.stream()
+            .flatMap(traffic -> traffic.asRoute().subscribers().stream())
+            .anyMatch(subscriber -> subscriber.type() == Subscriber.Type.EXCLUSIVE)) {
+      throw section
+          .get("consumers")
+          .error("an exclusive subscription admits one consumer; use failover");
+    }
+    return consumers;
   }
 
   private static Scenario.OwnBrokers sandbox(Setting section) {

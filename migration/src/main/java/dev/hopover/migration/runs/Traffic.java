@@ -2,6 +2,8 @@ package dev.hopover.migration.runs;
 
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Quantities.Range;
+import dev.hopover.config.Route;
+import dev.hopover.config.RouteSection;
 import dev.hopover.config.Setting;
 import dev.hopover.names.Template;
 import dev.hopover.publisher.Message;
@@ -31,7 +33,7 @@ record Traffic(
     Range<Duration> delay,
     Layout layout,
     int campaigns,
-    List<String> routingKeys,
+    List<Template> routingKeys,
     boolean delayQueue,
     Setting settings) {
   static final String CAMPAIGN = "campaign";
@@ -82,13 +84,16 @@ record Traffic(
     return settings.with(names);
   }
 
+  /** The route as any run would have it. */
+  Route asRoute() {
+    return RouteSection.read(route, section("0"));
+  }
+
   /** The values of the templates' variables, for each of a customer's destinations. */
   List<Map<String, String>> variables(String customer) {
-    return campaigns == 0
-        ? List.of(Map.of(Template.CUSTOMER, customer))
-        : IntStream.range(0, campaigns)
-            .mapToObj(index -> Map.of(Template.CUSTOMER, customer, CAMPAIGN, campaign(index)))
-            .toList();
+    return IntStream.range(0, Math.max(1, campaigns))
+        .mapToObj(index -> variables(customer, index))
+        .toList();
   }
 
   /** A message with all that decides where it goes. The number chooses its campaign and keys. */
@@ -98,9 +103,19 @@ record Traffic(
       message.variable(CAMPAIGN, campaign(choice % campaigns));
     }
     if (!routingKeys.isEmpty()) {
-      message.routingKey(routingKeys.get(choice / Math.max(1, campaigns) % routingKeys.size()));
+      int choices = Math.max(1, campaigns);
+      message.routingKey(
+          routingKeys
+              .get(choice / choices % routingKeys.size())
+              .render(variables(customer, choice % choices)));
     }
     return message;
+  }
+
+  private Map<String, String> variables(String customer, int campaign) {
+    return campaigns == 0
+        ? Map.of(Template.CUSTOMER, customer)
+        : Map.of(Template.CUSTOMER, customer, CAMPAIGN, campaign(campaign));
   }
 
   private static String campaign(int index) {

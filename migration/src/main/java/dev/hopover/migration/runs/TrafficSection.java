@@ -6,8 +6,10 @@ import dev.hopover.config.Quantities.Range;
 import dev.hopover.config.Route;
 import dev.hopover.config.RouteSection;
 import dev.hopover.config.Setting;
+import dev.hopover.names.Template;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Reads one route of a scenario. */
@@ -23,6 +25,16 @@ final class TrafficSection {
           "campaigns",
           "routing-keys",
           "delay-queue");
+  private static final List<String> NAMING_KEYS =
+      List.of(
+          "queue",
+          "exchange",
+          "routing-key",
+          "declare",
+          "delay",
+          "delay-queue",
+          "topic",
+          "subscription");
   private static final int MAX_PAYLOAD = 4 << 20;
 
   private TrafficSection() {}
@@ -33,16 +45,9 @@ final class TrafficSection {
   }
 
   static Traffic read(String name, Setting route, Setting commonSkew, double totalRate) {
-    // The run names the destinations, so that it cannot touch any but its own.
-    route.get("rabbitmq").allowing("queue-type", "ttl", "exchange-type");
-    route
-        .get("pulsar")
-        .allowing("type", "ack", "partitions", "ttl", "retention", "batch-index-ack");
-    route
-        .get("subscribers")
-        .entries()
-        .values()
-        .forEach(subscriber -> subscriber.allowing("bindings", "type", "ack"));
+    refuseNames(route.get("rabbitmq"));
+    refuseNames(route.get("pulsar"));
+    route.get("subscribers").entries().values().forEach(TrafficSection::refuseNames);
     if (route.get("delay-queue").flag() && route.get("subscribers").isPresent()) {
       throw route
           .get("delay-queue")
@@ -73,11 +78,37 @@ final class TrafficSection {
                 .get("destinations")
                 .or(Traffic.Layout.CUSTOMER, text -> Words.parse(Traffic.Layout.class, text)),
             route.get("campaigns").or(0, text -> (int) Quantities.count(text, 1, 10_000)),
-            route.get("routing-keys").items().stream().map(Setting::text).toList(),
+            route.get("routing-keys").items().stream().map(key -> key.as(Template::parse)).toList(),
             route.get("delay-queue").flag(),
             route.without(KEYS));
     // Read here as well, so that an error names the scenario's line and not the generated file's.
-    RouteSection.read(name, traffic.section("0"));
+    Route read = traffic.asRoute();
+    if (read.hasBindings()) {
+      checkRoutingKeys(route.get("routing-keys"), read, traffic.variables("customer").get(0));
+    }
     return traffic;
+  }
+
+  /** The run names the destinations, so that it cannot touch any but its own. */
+  private static void refuseNames(Setting section) {
+    for (String key : NAMING_KEYS) {
+      if (section.get(key).isPresent()) {
+        throw section
+            .get(key)
+            .error(
+                "a run sets this itself; see the route's destinations, routing-keys and delay-queue");
+      }
+    }
+  }
+
+  private static void checkRoutingKeys(Setting keys, Route route, Map<String, String> values) {
+    if (keys.items().isEmpty()) {
+      throw keys.error("with bindings, list the keys that messages should have");
+    }
+    for (Setting key : keys.items()) {
+      if (key.as(text -> route.boundTo(Template.parse(text).render(values), values)).isEmpty()) {
+        throw key.error("no subscriber is bound to '" + key.text() + "'");
+      }
+    }
   }
 }

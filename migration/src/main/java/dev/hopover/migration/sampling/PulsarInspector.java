@@ -24,7 +24,6 @@ import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
-import org.apache.pulsar.client.admin.GetStatsOptions;
 import org.apache.pulsar.common.policies.data.PersistentTopicInternalStats;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
@@ -34,12 +33,6 @@ import org.jspecify.annotations.Nullable;
  * Asks about a limited number of topics each round, and fills in the rest from the bulk statistics.
  */
 final class PulsarInspector implements Inspector {
-  private static final GetStatsOptions OPTIONS =
-      GetStatsOptions.builder()
-          .getPreciseBacklog(true)
-          .subscriptionBacklogSize(false)
-          .excludePublishers(true)
-          .build();
   private static final Duration REST_PER_CALL = Duration.ofMillis(10);
   private static final long CURSORS_EVERY = 8 * Micros.SECOND;
   private static final long BULK_EVERY = 30 * Micros.SECOND;
@@ -139,7 +132,9 @@ final class PulsarInspector implements Inspector {
             (admin, topic) -> admin.topics().getInternalStatsAsync(topic));
     Map<String, TopicStats> statistics =
         pulsar.callThoseThatAnswer(
-            chosen, (admin, topic) -> admin.topics().getStatsAsync(topic, OPTIONS));
+            chosen,
+            (admin, topic) ->
+                admin.topics().getStatsAsync(topic, PulsarAdministration.BACKLOG_STATISTICS));
     rota.answered(statistics.keySet());
     calls = cursors.size() + statistics.size();
     nextCursorsAt = withCursors ? start + CURSORS_EVERY : nextCursorsAt;

@@ -70,7 +70,10 @@ class TimetableTest {
         "{ routes: { a: { rat: 1 } } } | routes.a.rat: unknown key; the nearest valid one is 'rate'",
         "{ routes: { a: { rate: 1, shadow: { work: fast } } } } | routes.a.shadow.work: 'fast' is not a duration",
         "{ routes: { a: { rate: 1 } }, flips: [ { at: 1s, stage: shadow, customers: [x] } ] } | flips.customers: the scenario has no customer 'x'",
-        "{ routes: { a: { rate: 1, rabbitmq: { queue: production } } } } | routes.a.rabbitmq.queue: unknown key",
+        "{ routes: { a: { rate: 1, rabbitmq: { queue: production } } } } | routes.a.rabbitmq.queue: a run sets this itself",
+        "{ routes: { a: { rate: 1, routing-keys: [x, y], subscribers: { s: { bindings: x } } } } } | routes.a.routing-keys: no subscriber is bound to 'y'",
+        "{ consumers: 2, routes: { a: { rate: 1, pulsar: { type: exclusive } } } } | consumers: an exclusive subscription admits one",
+        "{ routes: { a: { rate: 1 } }, events: [ { at: 0s, send: 1, route: a, due: 2s } ] } | events.due: that is further ahead",
         "{ routes: { a: { rate: 1, delay: 1s, pulsar: { type: failover } } } } | routes.a: a subscription of type failover delivers",
         "{ routes: { a: { rate: 1 } }, events: [ { at: 1s, crash: pulsar } ] } | events: only brokers of the scenario's own may crash",
         "{ customers: 999999999, routes: { a: { rate: 1 } } } | customers: '999999999' is not a whole number from 1 to 100,000"

@@ -22,6 +22,10 @@ public final class TextReport {
   private static final List<Count> COLUMNS =
       List.of(Count.CONFIRMED, Count.DELIVERED, Count.PENDING, Count.LOST, Count.DUPLICATES);
 
+  /** Shown where they are needed for a row to add up. */
+  private static final List<Count> OCCASIONAL =
+      List.of(Count.DEAD_LETTERED, Count.MOVED, Count.EXPIRED, Count.OVERDUE, Count.UNVERIFIED);
+
   private TextReport() {}
 
   public static String render(History history) {
@@ -39,7 +43,7 @@ public final class TextReport {
                     end.broker(),
                     end.role(),
                     requireNonNullElse(end.subscriber(), ""),
-                    end.outcome(),
+                    Count.parse(end.outcome()).label(),
                     end.redelivered(),
                     end.duplicates(),
                     end.cause()));
@@ -71,11 +75,21 @@ public final class TextReport {
     if (report.customers().isEmpty()) {
       return text.toString();
     }
+    List<Count> columns =
+        Stream.of(Count.values())
+            .filter(
+                count ->
+                    COLUMNS.contains(count)
+                        || (OCCASIONAL.contains(count)
+                            && report.totals().pulsar().get(count)
+                                    + report.totals().rabbitmq().get(count)
+                                > 0))
+            .toList();
     Table brokers =
         new Table(
             Stream.of(
                     Stream.of(""),
-                    COLUMNS.stream().map(Count::label),
+                    columns.stream().map(Count::label),
                     Stream.of("p50 lag", "p99 lag"))
                 .flatMap(Function.identity())
                 .toArray(String[]::new));
@@ -83,12 +97,16 @@ public final class TextReport {
       Counts counts =
           broker == Broker.PULSAR ? report.totals().pulsar() : report.totals().rabbitmq();
       List<String> row = new ArrayList<>(List.of(broker.toString()));
-      COLUMNS.forEach(count -> row.add(cells.count(counts, count)));
+      columns.forEach(count -> row.add(cells.count(counts, count)));
       row.add(cells.lag(counts, counts.lagMillis().p50()));
       row.add(cells.lag(counts, counts.lagMillis().p99()));
       brokers.row(row.toArray());
     }
-    text.add(brokers.toString());
+    text.add(
+        brokers
+            + (report.customers().stream().allMatch(row -> row.subscribers().isEmpty())
+                ? ""
+                : "\nA confirmed copy counts in the other columns once for each subscriber that it was for."));
     report.findings().forEach(finding -> text.add(render(finding)));
     List<CustomerResult> rows = cells.worstFirst(report.customers());
     Table customers = new Table("verdict", "customer", "route", "stage", "delivered", "why");
