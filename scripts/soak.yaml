@@ -1,6 +1,7 @@
-description: "Delays, nacks, retries, batches and keys, through every stage and back, on default gates."
+description: "Delays, nacks, retries, batches and keys, back through every stage and forward again, on default gates."
 customers: 5
-duration: 8s
+stage: pulsar
+duration: 9s
 routes:
   nacked: { rate: 200, shadow: { workers: 4, work: 1ms..3ms, nack-rate: 5% } }
   delayed: { rate: 300, delay: 0s..3s }
@@ -15,7 +16,7 @@ routes:
     retry: { backoff: 200ms }
     shadow: { nack-rate: 5% }
 flips:
-  - { at: 1s, stage: cutover, force: true }
-  - { at: 3s, stage: pulsar, force: true }
-  - { at: 5s, stage: rabbitmq }
-  - { at: 6s, stage: shadow }
+  - { at: 1s, stage: cutover }
+  - { at: 2s, stage: rabbitmq }
+  - { at: 3s, stage: shadow }
+  - { at: 4s, stage: cutover, force: true }

@@ -10,7 +10,7 @@ public sealed interface ProcessEvent extends Event {
   /** The first record of each of a journal's files. */
   record Opened(long at, long journal, int part, Origin origin) implements ProcessEvent {}
 
-  /** The process is about to consume the lane. */
+  /** The process is about to consume the lane; or, the second time, has subscribed. */
   record Attached(long at, Lane lane) implements ProcessEvent {}
 
   record Detached(long at, Lane lane) implements ProcessEvent {}

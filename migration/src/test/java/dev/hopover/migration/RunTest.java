@@ -61,16 +61,17 @@ class RunTest extends OnDeployment {
             scenario(
                 """
         customers: [007, "no", a/b, Müller]
+        stage: pulsar
         duration: 6s
         routes:
           plain: { rate: 200, shadow: { workers: 4, work: 1ms..3ms, nack-rate: 5% } }
           later: { rate: 200, delay: 0s..2s }
           keyed: { rate: 200, burst: 20, ordered: true, batching: true }
         flips:
-          - { at: 1s, stage: cutover, force: true }
-          - { at: 2s, stage: pulsar, force: true }
-          - { at: 3s, stage: rabbitmq }
-          - { at: 4s, stage: shadow }
+          - { at: 1s, stage: cutover }
+          - { at: 2s, stage: rabbitmq }
+          - { at: 3s, stage: shadow }
+          - { at: 4s, stage: cutover, force: true }
         """),
             Overrides.NONE,
             Run.Ending.REMOVE);
@@ -81,7 +82,7 @@ class RunTest extends OnDeployment {
         .containsOnly("007", "no", "a/b", "Müller");
     assertThat(FlagStore.of(outcome.config()).history())
         .extracting(Flip::to)
-        .contains("cutover", "pulsar", "rabbitmq");
+        .containsSubsequence("cutover", "rabbitmq", "shadow", "cutover");
   }
 
   @Test

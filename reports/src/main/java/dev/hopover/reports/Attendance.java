@@ -22,9 +22,9 @@ final class Attendance {
   private final NavigableSet<Long> departures = new TreeSet<>();
   private List<Period> attended = List.of();
 
-  /** Each of a journal's files repeats what is attached. */
+  /** It counts from the last of several records, which says that it has subscribed. */
   void attached(JournalState writer, long at) {
-    open.putIfAbsent(writer.id, new Attachment(writer, at, Fate.NEVER));
+    open.put(writer.id, new Attachment(writer, at, Fate.NEVER));
     journals.add(writer.id);
   }
 

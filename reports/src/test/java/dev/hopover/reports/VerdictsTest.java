@@ -147,8 +147,10 @@ class VerdictsTest {
       int later, int secondsToCatchUp, Verdict verdict) {
     story.consumer.append(new Detached(story.now(), PULSAR));
     List<Published> waited = Stream.generate(() -> story.publish("acme")).limit(100).toList();
+    Journal slowToSubscribe = story.journal(story.config);
+    slowToSubscribe.append(new Attached(story.now(), PULSAR));
     story.pass(Duration.ofMinutes(1));
-    story.journal(story.config).append(new Attached(story.now(), PULSAR));
+    slowToSubscribe.append(new Attached(story.now(), PULSAR));
     story.pass(Duration.ofSeconds(secondsToCatchUp));
     waited.forEach(message -> story.ack(message, PULSAR));
     story.healthy("acme", later);

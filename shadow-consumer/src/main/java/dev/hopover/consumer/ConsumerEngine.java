@@ -40,6 +40,8 @@ final class ConsumerEngine {
     LaneWorkers laneWorkers = new LaneWorkers(setup, handler);
     lanes.add(new Running(lane, source, laneWorkers));
     source.start(laneWorkers::offer);
+    // Subscribing to thousands of topics takes a while, which is no lag of the broker's.
+    journal.append(new Attached(journal.now(), lane));
   }
 
   long ended() {

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,7 +35,7 @@ public final class Shadowing implements AutoCloseable {
   private final Sampler sampler;
   private final Crew crew;
   private final List<Lane> lanes;
-  private boolean finite;
+  private boolean owesThoroughSample;
   private long waitingSince;
 
   /** Starts sampling. The first sample shows whether anyone else has consumed in the meantime. */
@@ -90,7 +91,7 @@ public final class Shadowing implements AutoCloseable {
             pulsar,
             List.of(Role.values()),
             journal -> ShadowConsumer.rehearse(config, journal, places));
-    shadowing.finite = true;
+    shadowing.owesThoroughSample = true;
     return shadowing;
   }
 
@@ -109,7 +110,7 @@ public final class Shadowing implements AutoCloseable {
 
   /** Returns when the brokers have nothing more for these consumers, or on {@code enough}. */
   public void awaitIdle(BooleanSupplier enough) throws InterruptedException {
-    finite = true;
+    owesThoroughSample = false;
     waitingSince = journal.now();
     long askAt = 0;
     while (!enough.getAsBoolean()) {
@@ -123,6 +124,7 @@ public final class Shadowing implements AutoCloseable {
       }
       Thread.sleep(POLL.toMillis());
     }
+    owesThoroughSample = true;
   }
 
   /**
@@ -134,7 +136,7 @@ public final class Shadowing implements AutoCloseable {
     boolean interrupted = Thread.interrupted();
     sampler.close();
     // With the consumers still listed, so that what they took is not put down to a stranger.
-    trySample(finite && !interrupted);
+    trySample(owesThoroughSample && !interrupted);
     crew.close();
     trySample(false);
     journal.close();
@@ -151,9 +153,17 @@ public final class Shadowing implements AutoCloseable {
     }
   }
 
-  private boolean isIdle() {
-    List<Sample> samples =
-        sampler.sample(true).stream().filter(sample -> lanes.contains(sample.lane())).toList();
+  private boolean isIdle() throws InterruptedException {
+    List<Sample> samples;
+    try {
+      samples =
+          sampler.sample(true).stream().filter(sample -> lanes.contains(sample.lane())).toList();
+    } catch (UnreachableException e) {
+      if (ExceptionUtils.getRootCause(e) instanceof InterruptedException stopped) {
+        throw stopped;
+      }
+      throw e;
+    }
     boolean backlog =
         samples.stream()
             .anyMatch(
