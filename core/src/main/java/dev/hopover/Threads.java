@@ -3,9 +3,12 @@ package dev.hopover;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 
@@ -80,6 +83,17 @@ public final class Threads {
       return future.join();
     } catch (CompletionException e) {
       throw e.getCause() instanceof HopoverException known ? known : e;
+    }
+  }
+
+  /** Waits for each task in turn, and throws the first failure as itself. */
+  public static void awaitAll(List<Future<?>> tasks) throws InterruptedException {
+    try {
+      for (Future<?> task : tasks) {
+        task.get();
+      }
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
     }
   }
 

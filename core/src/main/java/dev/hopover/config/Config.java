@@ -74,6 +74,13 @@ public record Config(
     return lanes;
   }
 
+  /** Every subscriber of every route, live and shadow. */
+  public List<Lane> lanesOn(Broker broker) {
+    return routes.stream()
+        .flatMap(route -> route.lanes(broker, List.of(Role.values())).stream())
+        .toList();
+  }
+
   /** The named route, or for null all of them; never none. */
   public List<Route> selectRoutes(@Nullable String name) {
     if (routes.isEmpty()) {

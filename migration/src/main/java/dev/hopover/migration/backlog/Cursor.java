@@ -31,11 +31,11 @@ record Cursor(
     if (cursor == null) {
       return Optional.empty();
     }
-    Position acked = Positions.parse(cursor.markDeletePosition);
+    Position acked = Position.parse(cursor.markDeletePosition);
     return Optional.of(
         new Cursor(
             Positions.after(acked, cursor.individuallyDeletedMessages, topic),
-            Positions.parse(cursor.readPosition),
+            Position.parse(cursor.readPosition),
             topic.totalSize / Math.max(1, topic.numberOfEntries),
             Positions.after(acked, "", topic).size() <= topic.entriesAddedCounter,
             cursor.cursorLedger >= 0,

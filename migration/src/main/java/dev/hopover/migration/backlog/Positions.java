@@ -24,7 +24,7 @@ record Positions(NavigableMap<Position, Long> runs) {
    * @param except as a cursor prints its acked ranges: {@code [(3:4..3:9],(3:11..3:12]]}
    */
   static Positions after(Position start, String except, ManagedLedgerInternalStats topic) {
-    Position last = parse(topic.lastConfirmedEntry);
+    Position last = Position.parse(topic.lastConfirmedEntry);
     NavigableMap<Long, Long> lastEntries = new TreeMap<>();
     topic.ledgers.forEach(ledger -> lastEntries.put(ledger.ledgerId, ledger.entries - 1));
     // The open ledger is listed as empty.
@@ -34,18 +34,12 @@ record Positions(NavigableMap<Position, Long> runs) {
     Positions positions = new Positions(new TreeMap<>());
     Position from = start;
     for (Matcher range = ACKED_RANGE.matcher(except); range.find(); ) {
-      positions.add(from, parse(range.group(1)), lastEntries);
-      Position end = parse(range.group(2));
+      positions.add(from, Position.parse(range.group(1)), lastEntries);
+      Position end = Position.parse(range.group(2));
       from = end.compareTo(from) > 0 ? end : from;
     }
     positions.add(from, last, lastEntries);
     return positions;
-  }
-
-  /** Reads {@code 3:4}, and also {@code 3:4 (ackSet ...)}. */
-  static Position parse(String text) {
-    String[] parts = text.split("[: ]", 3);
-    return new Position(Long.parseLong(parts[0]), Long.parseLong(parts[1]));
   }
 
   long size() {

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -105,11 +104,7 @@ final class PulsarBacklogs implements AutoCloseable {
     List<Future<?>> running = new ArrayList<>();
     items.forEach(item -> running.add(workers.submit(() -> task.accept(item))));
     try {
-      for (Future<?> future : running) {
-        future.get();
-      }
-    } catch (ExecutionException e) {
-      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
+      Threads.awaitAll(running);
     } finally {
       running.forEach(future -> future.cancel(false));
     }

@@ -9,7 +9,6 @@ import dev.hopover.migration.shadow.Crew;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -49,15 +48,7 @@ final class Happenings implements AutoCloseable {
 
   /** Also waits for those whose time comes after the load's end. */
   void await() throws InterruptedException {
-    for (Future<?> event : pending) {
-      try {
-        event.get();
-      } catch (ExecutionException e) {
-        throw e.getCause() instanceof RuntimeException failure
-            ? failure
-            : new IllegalStateException(e);
-      }
-    }
+    Threads.awaitAll(pending);
   }
 
   @Override

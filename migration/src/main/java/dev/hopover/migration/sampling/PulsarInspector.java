@@ -54,10 +54,7 @@ final class PulsarInspector implements Inspector {
     this.config = config;
     this.pulsar = pulsar;
     this.now = now;
-    lanes =
-        config.lanes(List.of(Role.values())).stream()
-            .filter(lane -> lane.broker() == Broker.PULSAR)
-            .toList();
+    lanes = config.lanesOn(Broker.PULSAR);
   }
 
   @Override
@@ -192,13 +189,8 @@ final class PulsarInspector implements Inspector {
       return null;
     }
     return new Holding.Cursor(
-        position(cursor.markDeletePosition),
+        Position.parse(cursor.markDeletePosition),
         stats.ledgers.get(stats.ledgers.size() - 1).ledgerId,
-        position(stats.lastConfirmedEntry));
-  }
-
-  private static Position position(String text) {
-    String[] parts = text.split(":", 2);
-    return new Position(Long.parseLong(parts[0]), Long.parseLong(parts[1]));
+        Position.parse(stats.lastConfirmedEntry));
   }
 }

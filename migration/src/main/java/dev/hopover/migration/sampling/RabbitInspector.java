@@ -57,8 +57,7 @@ public final class RabbitInspector implements Inspector {
                         consumer -> new Holding.Taker(consumer.getConsumerTag(), 0),
                         Collectors.toList())));
     Span span = new Span(start, now.getAsLong());
-    return config.lanes(List.of(Role.values())).stream()
-        .filter(lane -> lane.broker() == Broker.RABBITMQ)
+    return config.lanesOn(Broker.RABBITMQ).stream()
         .map(lane -> sample(lane, queues, consumers, span))
         .toList();
   }

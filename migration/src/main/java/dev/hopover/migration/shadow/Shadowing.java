@@ -116,7 +116,7 @@ public final class Shadowing implements AutoCloseable {
     while (!enough.getAsBoolean()) {
       long start = journal.now();
       if (start >= askAt && start - lastActiveAt() >= QUIET) {
-        if (isIdle()) {
+        if (isIdle(false) && isIdle(true)) {
           return;
         }
         // With many topics asking takes long, and the broker gets as long again to itself.
@@ -153,11 +153,14 @@ public final class Shadowing implements AutoCloseable {
     }
   }
 
-  private boolean isIdle() throws InterruptedException {
+  /** A round is cheap, and so goes first, but with many topics it sees only some. */
+  private boolean isIdle(boolean thorough) throws InterruptedException {
     List<Sample> samples;
     try {
       samples =
-          sampler.sample(true).stream().filter(sample -> lanes.contains(sample.lane())).toList();
+          sampler.sample(thorough).stream()
+              .filter(sample -> lanes.contains(sample.lane()))
+              .toList();
     } catch (UnreachableException e) {
       if (ExceptionUtils.getRootCause(e) instanceof InterruptedException stopped) {
         throw stopped;
