@@ -82,6 +82,8 @@ public final class Connections {
    *
    * @param memoryLimit in bytes; 0 if the caller bounds the memory itself
    */
+  @SuppressWarnings(
+      "deprecation") // Only so can the statistics, with a timer for each topic, be turned off.
   public static PulsarClient pulsar(PulsarSettings settings, long memoryLimit) {
     try {
       return PulsarClient.builder()
@@ -91,6 +93,7 @@ public final class Connections {
           .connectionTimeout(TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
           .operationTimeout(2 * TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
           .maxBackoffInterval(5, TimeUnit.SECONDS)
+          .statsInterval(0, TimeUnit.SECONDS)
           .build();
     } catch (PulsarClientException e) {
       throw unreachable(settings, e);

@@ -65,7 +65,7 @@ public final class EventDecoder {
       case HEARTBEAT -> new Heartbeat(at);
       case GAP -> new Gap(at, at + signed());
       case ENDED -> new Ended(at);
-      case ATTACHED -> new Attached(at, lane());
+      case ATTACHED -> new Attached(at, lane(), hasMore() && flag());
       case DETACHED -> new Detached(at, lane());
       case SAMPLE -> new Sample(at, at + signed(), lane(), signed(), holdings());
       case INCIDENT -> new Incident(at, BROKERS[count()], TROUBLES[count()], flag());

@@ -99,9 +99,7 @@ public final class EventEncoder {
       lane(received.lane());
       number(received.publishAttempt());
       flag(received.intact());
-      if (received.batchNacked()) {
-        flag(true);
-      }
+      lastFlag(received.resent());
       return RecordType.RECEIVED;
     }
     if (event instanceof Requeued requeued) {
@@ -127,6 +125,7 @@ public final class EventEncoder {
     }
     if (event instanceof Attached attached) {
       lane(attached.lane());
+      lastFlag(attached.subscribing());
       return RecordType.ATTACHED;
     }
     if (event instanceof Detached detached) {
@@ -230,6 +229,13 @@ public final class EventEncoder {
 
   private void flag(boolean flag) {
     number(flag ? 1 : 0);
+  }
+
+  /** A record's last field is left off when it is false. */
+  private void lastFlag(boolean flag) {
+    if (flag) {
+      flag(true);
+    }
   }
 
   private void signed(long value) {

@@ -17,6 +17,12 @@ public sealed interface MessageEvent extends Event {
   /** A consumer's step. */
   sealed interface OnLane extends MessageEvent {
     Lane lane();
+
+    /** Whether the broker gets an ack after it. */
+    default boolean acks() {
+      return this instanceof Requeued
+          || (this instanceof Settled settled && settled.settlement() != Settlement.NACK);
+    }
   }
 
   /**
@@ -61,7 +67,8 @@ public sealed interface MessageEvent extends Event {
    * A consumer began to handle a copy.
    *
    * @param intact whether the payload matched the stamp's checksum
-   * @param batchNacked whether Pulsar said that it sent the copy's batch again for a nack
+   * @param resent whether RabbitMQ marked it as redelivered, or Pulsar said that it sent the copy's
+   *     batch again for a nack
    */
   record Received(
       long at,
@@ -70,7 +77,7 @@ public sealed interface MessageEvent extends Event {
       Lane lane,
       int publishAttempt,
       boolean intact,
-      boolean batchNacked)
+      boolean resent)
       implements OnLane {}
 
   /**

@@ -10,8 +10,12 @@ public sealed interface ProcessEvent extends Event {
   /** The first record of each of a journal's files. */
   record Opened(long at, long journal, int part, Origin origin) implements ProcessEvent {}
 
-  /** The process is about to consume the lane; or, the second time, has subscribed. */
-  record Attached(long at, Lane lane) implements ProcessEvent {}
+  /** The process has subscribed to the lane, or is about to. */
+  record Attached(long at, Lane lane, boolean subscribing) implements ProcessEvent {
+    public Attached(long at, Lane lane) {
+      this(at, lane, false);
+    }
+  }
 
   record Detached(long at, Lane lane) implements ProcessEvent {}
 

@@ -44,6 +44,16 @@ class ShadowingTest extends OnDeployment {
     assertThat(report.verdict()).isEqualTo(Verdict.PASS);
   }
 
+  @Test
+  void takesMoreTopicsThanItsClientIsToldOfAtFirst() throws Exception {
+    deploy(Stage.SHADOW, ANY_LAG);
+    deployment.publish(1, IntStream.range(0, 45).mapToObj(i -> "old-" + i).toArray(String[]::new));
+
+    try (Shadowing shadowing = Shadowing.start(deployment.config, deployment.pulsar)) {
+      await().until(() -> shadowing.acked() == 45);
+    }
+  }
+
   @ParameterizedTest
   @EnumSource(names = {"SHADOW", "CUTOVER"})
   void leavesLiveCopiesAlone(Stage stage) throws Exception {

@@ -1,5 +1,6 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
 import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.evidence.Position;
@@ -44,7 +45,7 @@ record Absence(Stay stay, LaneRecord lane, Rules rules, long now) {
     }
     if (gone && lane.isWholeUpTo(goneAt)) {
       return goneAt < stay.expiresAt()
-          ? new Fate.Outcome(Count.LOST, null, goneAt)
+          ? lost(goneAt)
           : new Fate.Outcome(
               Count.EXPIRED, isShadow() ? Cause.SHADOW_BOUND : Cause.DECLARED_TTL, goneAt);
     }
@@ -61,6 +62,13 @@ record Absence(Stay stay, LaneRecord lane, Rules rules, long now) {
             && (stay.destination().isEmpty() || stay.samples().wasCountedAfter(since))
         ? held(Count.OVERDUE, null)
         : held(Count.UNVERIFIED, Cause.NOT_SAMPLED);
+  }
+
+  private Fate.Outcome lost(long goneAt) {
+    return stay.lane().broker() == Broker.RABBITMQ
+            && stay.samples().acks().mayHideAStranger(stay.from(), goneAt)
+        ? held(Count.UNVERIFIED, Cause.ACKS_UNACCOUNTED)
+        : new Fate.Outcome(Count.LOST, null, goneAt);
   }
 
   private static Fate.Outcome held(Count count, @Nullable Cause cause) {

@@ -22,7 +22,7 @@ final class Attendance {
   private final NavigableSet<Long> departures = new TreeSet<>();
   private List<Period> attended = List.of();
 
-  /** It counts from the last of several records, which says that it has subscribed. */
+  /** One that is still subscribing may take copies, but its time counts from {@link Fate#NEVER}. */
   void attached(JournalState writer, long at) {
     open.put(writer.id, new Attachment(writer, at, Fate.NEVER));
     journals.add(writer.id);
@@ -37,7 +37,11 @@ final class Attendance {
   void complete(long now) {
     attachments.addAll(open.values());
     attended =
-        Period.merged(attachments.stream().map(attachment -> attachment.period(now)).toList());
+        Period.merged(
+            attachments.stream()
+                .filter(attachment -> attachment.from() != Fate.NEVER)
+                .map(attachment -> attachment.period(now))
+                .toList());
     attachments.stream()
         .filter(attachment -> attachment.to() != Fate.NEVER || !attachment.writer().isRunning(now))
         .forEach(attachment -> departures.add(attachment.period(now).to()));

@@ -46,6 +46,10 @@ enum Cause {
   TAKEN_UNSEEN(
       "messages went to a consumer that left no journal",
       "Find out what else reads the destination, or copy the missing journal into the evidence folder."),
+  ACKS_UNACCOUNTED(
+      "RabbitMQ's count of acks leaves room for another consumer",
+      "They are gone from the queue. The count settles whether anyone took them only when the queue has been quiet for two samples, and RabbitMQ has not restarted.",
+      "Look in the broker's log for a purge or another consumer, or report again after a lull."),
   JOURNAL_MISSING(
       "a consumer's journal is missing", "Copy every consumer's journal into the evidence folder."),
   JOURNAL_BREAKS_OFF(

@@ -28,15 +28,21 @@ public final class Comparison {
 
   private final Config config;
   private final Selection selection;
-  private final long skew;
+  private final long memoryBudget;
+  private final List<StoredJournal> journals;
   private final Observations observations = new Observations();
   private final Map<String, RouteComparison> routes = new LinkedHashMap<>();
+  private boolean observed;
   private long firstMoment = Long.MAX_VALUE;
 
-  private Comparison(Config config, Selection selection, long skew) {
+  private Comparison(Config config, Selection selection, long memoryBudget) {
     this.config = config;
     this.selection = selection;
-    this.skew = skew;
+    this.memoryBudget = memoryBudget;
+    journals =
+        StoredJournal.findAll(config.evidence()).stream()
+            .filter(journal -> journal.origin() == Origin.of(config))
+            .toList();
   }
 
   /** Reads the configuration's evidence folder. A run's journals count only for a run. */
@@ -49,31 +55,30 @@ public final class Comparison {
   }
 
   /**
-   * Only the messages show whether the clocks agree. If not, all is read again, with a new
-   * listener.
+   * Only the messages show whether the clocks agree, and whether RabbitMQ's count of acks bears out
+   * its losses. If not, all is read again, with a new listener.
    */
   static Report report(
       Config config, Selection selection, long memoryBudget, Supplier<Listener> listeners) {
-    List<StoredJournal> journals =
-        StoredJournal.findAll(config.evidence()).stream()
-            .filter(journal -> journal.origin() == Origin.of(config))
-            .toList();
-    Comparison trusting = new Comparison(config, selection, 0);
-    Report report = trusting.compare(journals, memoryBudget, listeners.get());
+    Comparison comparison = new Comparison(config, selection, memoryBudget);
+    Report report = comparison.compare(0, listeners.get());
     long skew =
-        trusting.routes.values().stream()
+        comparison.routes.values().stream()
             .mapToLong(RouteComparison::intolerableSkew)
             .max()
             .orElse(0);
-    return skew == 0
-        ? report
-        : new Comparison(config, selection, skew).compare(journals, memoryBudget, listeners.get());
+    boolean lossInDoubt = comparison.observations.closeAckAccounts();
+    return skew == 0 && !lossInDoubt ? report : comparison.compare(skew, listeners.get());
   }
 
-  private Report compare(List<StoredJournal> journals, long memoryBudget, Listener listener) {
+  private Report compare(long skew, Listener listener) {
     try (Segments segments = new Segments(memoryBudget)) {
       journals.forEach(journal -> read(journal, segments));
-      observations.complete();
+      if (!observed) {
+        observations.complete();
+      }
+      observed = true;
+      routes.clear();
       long from = observations.now() - Micros.of(selection.window());
       RouteComparison.Scope scope =
           new RouteComparison.Scope(
@@ -99,7 +104,9 @@ public final class Comparison {
         event -> {
           firstMoment = Math.min(firstMoment, event.at());
           if (!(event instanceof MessageEvent message)) {
-            observations.add(journal.id(), (ProcessEvent) event);
+            if (!observed) {
+              observations.add(journal.id(), (ProcessEvent) event);
+            }
           } else if (selection.route() == null
               || selection.route().equals(message.stream().route())) {
             observations.count(message);

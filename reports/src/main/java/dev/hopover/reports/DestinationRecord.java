@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class DestinationRecord {
   private List<Point> points = new ArrayList<>();
   private long lastCountedAsOf;
+  private @Nullable AckAccount acks;
   private final List<BlindSpot> blindSpots = new ArrayList<>();
   private final NavigableMap<Long, Long> empty = new TreeMap<>();
   private final NavigableMap<Position, Long> cursors = new TreeMap<>();
@@ -82,12 +83,20 @@ final class DestinationRecord {
     long highest = -1;
     for (Point point : counted()) {
       long taken = point.holding().taken();
-      // Two samplers can be slightly out of step, which is no restart.
-      long base = highest < 0 ? taken : taken < highest / 2 ? 0 : highest;
+
+      long base = highest < 0 ? taken : Point.isRestart(highest, taken) ? 0 : highest;
       highest = Math.max(base, taken);
       sum += highest - base;
     }
     return sum;
+  }
+
+  /** For a queue. */
+  AckAccount acks() {
+    if (acks == null) {
+      acks = new AckAccount(counted());
+    }
+    return acks;
   }
 
   /** When a sample first showed Pulsar's cursor past a copy that was published at the time. */

@@ -1,5 +1,6 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Attempted;
@@ -94,7 +95,7 @@ final class Handling {
     if (observations.wasDisconnected(lane.broker(), firstAt, lastReceipt)) {
       return Cause.BROKER_RESTART;
     }
-    if (receipts.stream().anyMatch(Received::batchNacked)) {
+    if (lane.broker() == Broker.PULSAR && receipts.stream().anyMatch(Received::resent)) {
       return Cause.BATCH_NEIGHBOUR;
     }
     return observations.lane(lane).attendance.lostOneBetween(firstAt, lastReceipt)

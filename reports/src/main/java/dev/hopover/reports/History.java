@@ -130,7 +130,11 @@ public record History(
     if (event instanceof Received receipt) {
       return "received it"
           + (receipt.intact() ? "" : ", with a changed payload")
-          + (receipt.batchNacked() ? ", in a batch sent again for a nack" : "");
+          + (!receipt.resent()
+              ? ""
+              : receipt.lane().broker() == Broker.PULSAR
+                  ? ", in a batch sent again for a nack"
+                  : ", marked as redelivered");
     }
     if (event instanceof Requeued requeued) {
       return "stored it anew for attempt %d%s, due at %s"

@@ -34,6 +34,7 @@ final class LaneRecord {
   private final NavigableMap<Long, Long> nothingWaiting = new TreeMap<>();
   private long wholeUpTo = Fate.NEVER;
   private long recordedAcks;
+  private long unplacedAcks;
 
   void acked() {
     recordedAcks++;
@@ -106,6 +107,23 @@ final class LaneRecord {
     } else if (before + since > recordedAcks) {
       destinations.values().forEach(DestinationRecord::doubtEarlyTakings);
     }
+  }
+
+  /** For a copy whose queue is not known, as when its confirm never came. */
+  void ackedOnSomeQueue(long at) {
+    unplacedAcks += wasSampledAfter(at) ? 1 : 0;
+  }
+
+  /** Returns whether a loss is in doubt. None is if the lane's acks add up as a whole. */
+  boolean closeAckAccounts() {
+    List<AckAccount> accounts =
+        destinations.values().stream().map(DestinationRecord::acks).toList();
+    List<OptionalLong> unexplained = accounts.stream().map(AckAccount::unexplained).toList();
+    if (unexplained.stream().allMatch(OptionalLong::isPresent)
+        && unexplained.stream().mapToLong(OptionalLong::getAsLong).sum() <= unplacedAcks) {
+      return false;
+    }
+    return accounts.stream().map(AckAccount::close).reduce(false, Boolean::logicalOr);
   }
 
   /** Whether any consumer of the lane keeps evidence. */

@@ -3,8 +3,6 @@ package dev.hopover.reports;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.evidence.MessageEvent;
-import dev.hopover.evidence.MessageEvent.Requeued;
-import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
@@ -13,7 +11,6 @@ import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Sample;
-import dev.hopover.evidence.Settlement;
 import dev.hopover.evidence.Trouble;
 import java.util.HashMap;
 import java.util.Map;
@@ -46,7 +43,9 @@ final class Observations {
     } else if (event instanceof Gap gap) {
       new BlindSpot(gap.from(), gap.at(), Cause.JOURNAL_GAP).appendTo(writer.gaps);
     } else if (event instanceof Attached attached) {
-      record(attached.lane()).attendance.attached(writer, event.at());
+      record(attached.lane())
+          .attendance
+          .attached(writer, attached.subscribing() ? Fate.NEVER : event.at());
     } else if (event instanceof Detached detached) {
       record(detached.lane()).attendance.detached(writer, event.at());
     } else if (event instanceof Sample sample) {
@@ -62,11 +61,8 @@ final class Observations {
 
   /** Counts RabbitMQ's acks, to be held against the broker's own count. */
   void count(MessageEvent event) {
-    boolean acks =
-        event instanceof Requeued
-            || (event instanceof Settled settled && settled.settlement() != Settlement.NACK);
-    if (acks
-        && event instanceof MessageEvent.OnLane step
+    if (event instanceof MessageEvent.OnLane step
+        && step.acks()
         && step.lane().broker() == Broker.RABBITMQ) {
       record(step.lane()).acked();
     }
@@ -76,6 +72,15 @@ final class Observations {
   void complete() {
     lanes.forEach((lane, record) -> record.complete(lane.broker(), now));
     troubles.complete();
+  }
+
+  /** Call once all messages are classified. Returns whether RabbitMQ's acks put a loss in doubt. */
+  boolean closeAckAccounts() {
+    boolean doubt = false;
+    for (Map.Entry<Lane, LaneRecord> lane : lanes.entrySet()) {
+      doubt |= lane.getKey().broker() == Broker.RABBITMQ && lane.getValue().closeAckAccounts();
+    }
+    return doubt;
   }
 
   /** The evidence's last moment; 0 without any. */

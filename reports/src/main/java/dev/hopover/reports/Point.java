@@ -7,6 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What one sample showed of one destination. The figures are from between its two times. */
 record Point(long asOf, long at, Holding holding) {
+  /** Two samplers can be slightly out of step, so a count that falls a little is no restart. */
+  static boolean isRestart(long takenBefore, long taken) {
+    return taken < takenBefore / 2;
+  }
+
   /** False for the bulk statistics, which have no counts or cursors. */
   boolean isCounted() {
     return holding.taken() != Holding.UNCOUNTED;
@@ -40,7 +45,7 @@ record Point(long asOf, long at, Holding holding) {
     Holding.Cursor nextCursor = next.holding.cursor();
     return names().equals(next.names())
         && (broker == Broker.RABBITMQ
-            ? next.holding.taken() >= holding.taken() / 2
+            ? !isRestart(holding.taken(), next.holding.taken())
             : next.takenByTheDeparted() == takenByTheDeparted())
         && (cursor == null || nextCursor == null || cursor.openLedger() == nextCursor.openLedger());
   }

@@ -63,6 +63,7 @@ final class RouteComparison {
     if (fate == null) {
       return;
     }
+    AckAccount.enter(fate, observations);
     long skipped = skippedBefore(fate);
     String customer = fate.stream().customer();
     // The broker's figure includes messages from before the window, so the true one must too.

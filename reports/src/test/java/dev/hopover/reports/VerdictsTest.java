@@ -147,8 +147,7 @@ class VerdictsTest {
       int later, int secondsToCatchUp, Verdict verdict) {
     story.consumer.append(new Detached(story.now(), PULSAR));
     List<Published> waited = Stream.generate(() -> story.publish("acme")).limit(100).toList();
-    Journal slowToSubscribe = story.journal(story.config);
-    slowToSubscribe.append(new Attached(story.now(), PULSAR));
+    Journal neverSubscribes = story.journal(story.config); neverSubscribes.append(new Attached(story.now(), PULSAR, true)); Journal slowToSubscribe = story.journal(story.config); slowToSubscribe.append(new Attached(story.now(), PULSAR, true));
     story.pass(Duration.ofMinutes(1));
     slowToSubscribe.append(new Attached(story.now(), PULSAR));
     story.pass(Duration.ofSeconds(secondsToCatchUp));

@@ -36,7 +36,7 @@ final class ConsumerEngine {
                 setup,
                 pulsarClient(new Use(lane.role(), PulsarSource.MEMORY_BYTES)),
                 new PulsarRequeuer(setup, () -> pulsarClient(new Use(lane.role(), 0))));
-    journal.append(new Attached(journal.now(), lane));
+    journal.append(new Attached(journal.now(), lane, true));
     LaneWorkers laneWorkers = new LaneWorkers(setup, handler);
     lanes.add(new Running(lane, source, laneWorkers));
     source.start(laneWorkers::offer);

@@ -13,8 +13,8 @@ interface Delivery {
 
   byte[] payload();
 
-  /** Whether the broker says that it sent the copy's whole batch again, for a nack. */
-  default boolean isBatchNacked() {
+  /** Whether RabbitMQ says that it sent the copy before, or Pulsar that it sent its batch again. */
+  default boolean isResent() {
     return false;
   }
 

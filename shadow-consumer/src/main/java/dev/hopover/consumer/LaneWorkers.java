@@ -162,7 +162,7 @@ final class LaneWorkers {
             lane,
             stamp.publishAttempt(),
             intact,
-            delivery.isBatchNacked()));
+            delivery.isResent()));
     working++;
     CompletableFuture<Settlement> result =
         attempt(() -> handler.handle(stamp, delivery)).exceptionally(failure -> Settlement.NACK);

@@ -40,7 +40,7 @@ record PulsarDelivery(
 
   /** Pulsar counts redeliveries for each entry, and only those that a consumer asked for. */
   @Override
-  public boolean isBatchNacked() {
+  public boolean isResent() {
     return message.getRedeliveryCount() > 0
         && message.getMessageId() instanceof MessageIdAdv id
         && id.getBatchSize() > 1;

@@ -136,13 +136,13 @@ final class PulsarSource implements Source {
   }
 
   private void subscribeToNamespace(String namespace, int pollSeconds, Sink sink) {
-    Consumer<byte[]> consumer =
-        subscribe(
-            namespace,
-            builder()
-                .topicsPattern(route.topic().pattern(namespace))
-                .patternAutoDiscoveryPeriod(pollSeconds, TimeUnit.SECONDS)
-                .subscriptionType(type()));
+    ConsumerBuilder<byte[]> builder =
+        builder()
+            .topicsPattern(route.topic().pattern(namespace))
+            .patternAutoDiscoveryPeriod(pollSeconds, TimeUnit.SECONDS)
+            .subscriptionType(type());
+    FirstTopics first = FirstTopics.of(builder);
+    Consumer<byte[]> consumer = subscribe(namespace, builder);
     receive(
         consumer,
         budget,
@@ -150,6 +150,7 @@ final class PulsarSource implements Source {
             ? new CumulativeAcks(consumer::acknowledgeCumulativeAsync)
             : null,
         sink);
+    first.awaitTheRest(consumer);
   }
 
   /** Shared whatever the route's type is, since the others do not delay. */

@@ -22,6 +22,11 @@ record RabbitDelivery(
   }
 
   @Override
+  public boolean isResent() {
+    return message.getEnvelope().isRedeliver();
+  }
+
+  @Override
   public boolean isRevoked() {
     return !acks.channel.isOpen();
   }

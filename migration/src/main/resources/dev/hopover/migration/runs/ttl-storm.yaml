@@ -13,8 +13,6 @@ routes:
 events:
   - { at: 0s, send: 40000, route: scheduled, due: 16s }
 healthy:
-  # The first messages come due while the rest are still being published, which alone can reach 210MB.
-  sandbox: { rabbitmq-memory: 400MB }
-  duration: 30s
+  duration: 36s
   events:
-    - { at: 0s, send: 40000, route: scheduled, due: 6s..30s }
+    - { at: 0s, send: 40000, route: scheduled, due: 16s..36s }

@@ -12,6 +12,9 @@ import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.Settlement;
 import dev.hopover.reports.Count;
 import dev.hopover.reports.model.Destination.Slot;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.Set;
 
 /** Acts out what happens to a stored copy. */
 final class Consuming {
@@ -30,6 +33,7 @@ final class Consuming {
   }
 
   private final World world;
+  private final Set<Slot> delivered = Collections.newSetFromMap(new IdentityHashMap<>());
 
   Consuming(World world) {
     this.world = world;
@@ -81,7 +85,7 @@ final class Consuming {
             copy.lane,
             publishAttempt,
             plot != Plot.CORRUPT,
-            false));
+            !delivered.add(slot) && copy.lane.broker() == Broker.RABBITMQ));
     if (copy.ended) {
       copy.counts.add(Count.DUPLICATES);
     } else if (attempt > 1) {

@@ -3,11 +3,9 @@ package dev.hopover.reports.model;
 import static dev.hopover.Micros.SECOND;
 
 import com.google.errorprone.annotations.FormatMethod;
-import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.evidence.Holding;
-import dev.hopover.reports.Count;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,8 +39,6 @@ final class Damage {
   private final Random random;
   private final List<Kind> kinds;
   private final List<File> spared = new ArrayList<>();
-  private boolean samplesGone;
-  private boolean visitorOnRabbitMq;
 
   Damage(World world, List<Kind> kinds) {
     this.world = world;
@@ -68,7 +64,7 @@ final class Damage {
               seat,
               (time - World.START) / SECOND,
               (until - time) / SECOND);
-          samplesGone |= seat == World.SAMPLER;
+
           world.at(time, () -> world.fleet[seat].fillDisk());
           world.at(until, () -> world.fleet[seat].freeDisk());
         }
@@ -101,7 +97,7 @@ final class Damage {
       if (kind.compareTo(Kind.TORN) < 0 || files.isEmpty()) {
         continue;
       }
-      samplesGone |= kind != Kind.COPIED && world.samplers.contains(world.everyHost.get(number));
+
       int part = (int) (random.nextDouble() * files.size());
       File file = files.get(part);
       int offset = (int) (random.nextDouble() * file.length());
@@ -128,16 +124,6 @@ final class Damage {
     }
   }
 
-  /**
-   * RabbitMQ counts acks, but not by whom, and its figures are seconds old. Where the samples begin
-   * or end amid traffic, or recorded acks never reached it, a visitor's few acks cannot be told
-   * from recorded ones.
-   */
-  boolean mayHideAVisitorOnRabbitMq(Truth truth) {
-    return visitorOnRabbitMq
-        && (samplesGone || !truth.ids(Broker.RABBITMQ, Count.DUPLICATES).isEmpty());
-  }
-
   static void remove(List<File> files) {
     files.forEach(file -> Host.cut(file, 0));
   }
@@ -146,7 +132,7 @@ final class Damage {
     List<Lane> lanes = world.config.lanes(List.of(Role.values()));
     Lane lane = lanes.get(random.nextInt(lanes.size()));
     note(kind, "%s at %d s", lane, (from - World.START) / SECOND);
-    visitorOnRabbitMq |= lane.broker() == Broker.RABBITMQ;
+
     world.at(from, () -> world.strangers.add(lane));
     world.at(until, () -> world.strangers.remove(lane));
   }

@@ -104,14 +104,13 @@ class ModelTest {
     Report report = Comparison.report(world.config, Selection.ALL);
 
     String what = "seed " + seed + ", " + damage.done;
-    List<Broker> provable =
-        damage.mayHideAVisitorOnRabbitMq(truth) ? List.of(Broker.PULSAR) : List.of(Broker.values());
-    Broker traced = world.any(provable);
+
+    Broker traced = world.any(List.of(Broker.values()));
     assertThat(trace(world, Count.LOST, traced)).as(what).isSubsetOf(truth.lostIds(traced));
     Map<StreamId, Long> lastMentioned = lastMentioned(world);
     for (CustomerResult result : report.customers()) {
       String customer = result.customer();
-      for (Broker broker : provable) {
+      for (Broker broker : Broker.values()) {
         Counts counts = broker == Broker.PULSAR ? result.pulsar() : result.rabbitmq();
         assertThat(counts.get(Count.LOST))
             .as("%s: %s, lost on %s", what, customer, broker)

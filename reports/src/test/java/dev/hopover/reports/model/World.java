@@ -51,8 +51,6 @@ final class World {
   final Host[] fleet = new Host[SEATS];
   final List<Host> everyHost = new ArrayList<>();
 
-  final List<Host> samplers = new ArrayList<>();
-
   /** Lanes on which a consumer without a journal is attached. */
   final List<Lane> strangers = new ArrayList<>();
 
@@ -179,9 +177,6 @@ final class World {
     }
     fleet[seat] = host;
     everyHost.add(host);
-    if (seat == SAMPLER) {
-      samplers.add(host);
-    }
   }
 
   private void stop(int seat, boolean kill) {
