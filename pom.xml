@@ -209,6 +209,11 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- No test runs long enough for the optimising compiler to earn back its CPU. -->
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.concurrent.ForkJoinPool.common.parallelism=2</argLine>
+            <environmentVariables>
+              <HOPOVER_PULSAR_OPTS>-XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote</HOPOVER_PULSAR_OPTS>
+            </environmentVariables>
             <systemPropertyVariables>
               <hopover.sandbox.pulsar>${maven.multiModuleProjectDirectory}/sandbox/pulsar-broker/target/lib</hopover.sandbox.pulsar>
               <hopover.jvm.options>${maven.multiModuleProjectDirectory}/scripts/jvm.options</hopover.jvm.options>

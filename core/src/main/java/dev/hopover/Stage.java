@@ -35,6 +35,15 @@ public enum Stage {
     return broker == live ? Role.LIVE : broker == shadow ? Role.SHADOW : null;
   }
 
+  /** The stage that follows in a migration; the last is its own. */
+  public Stage next() {
+    return switch (this) {
+      case RABBITMQ -> SHADOW;
+      case SHADOW -> CUTOVER;
+      case CUTOVER, PULSAR -> PULSAR;
+    };
+  }
+
   public boolean isAfter(Stage other) {
     return compareTo(other) > 0;
   }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param dueAt when handling may start, in microseconds since the epoch
  * @param checksum CRC-32C of the payload; it never enters evidence
+ * @param rehearsal whether it is a run's test traffic
  */
 public record Stamp(
     StreamId stream,
@@ -16,13 +17,15 @@ public record Stamp(
     Role role,
     int publishAttempt,
     int deliveryAttempt,
-    int checksum) {
+    int checksum,
+    boolean rehearsal) {
 
   /** The name of the AMQP header and of the Pulsar property. */
   public static final String HEADER = "hopover";
 
   private static final String VERSION = "1";
   private static final int FIELDS = 10;
+  private static final long NO_PUBLISHER = 0;
 
   public static int checksumOf(byte[] payload) {
     CRC32C crc = new CRC32C();
@@ -35,7 +38,8 @@ public record Stamp(
     String[] field = String.valueOf(header).split(";", FIELDS);
     if (field.length != FIELDS
         || !field[0].equals(VERSION)
-        || !(field[4].equals("L") || field[4].equals("S"))) {
+        || field[4].length() != 1
+        || !"LSls".contains(field[4])) {
       return null;
     }
     try {
@@ -43,10 +47,11 @@ public record Stamp(
           new StreamId(Long.parseUnsignedLong(field[1], 16), field[8], field[9]),
           Long.parseUnsignedLong(field[2]),
           Long.parseLong(field[3]),
-          field[4].equals("L") ? Role.LIVE : Role.SHADOW,
+          field[4].equalsIgnoreCase("L") ? Role.LIVE : Role.SHADOW,
           Integer.parseInt(field[5]),
           Integer.parseInt(field[6]),
-          Integer.parseUnsignedInt(field[7], 16));
+          Integer.parseUnsignedInt(field[7], 16),
+          Character.isLowerCase(field[4].charAt(0)));
     } catch (NumberFormatException e) {
       return null;
     }
@@ -61,7 +66,7 @@ public record Stamp(
         + ';'
         + dueAt
         + ';'
-        + (role == Role.LIVE ? 'L' : 'S')
+        + (rehearsal ? "ls" : "LS").charAt(role == Role.LIVE ? 0 : 1)
         + ';'
         + publishAttempt
         + ';'
@@ -76,7 +81,34 @@ public record Stamp(
 
   /** The stamp of the same copy, put back on the broker for a later time. */
   public Stamp requeued(int attempt, long until) {
-    return new Stamp(stream, sequence, until, role, publishAttempt, attempt, checksum);
+    return new Stamp(stream, sequence, until, role, publishAttempt, attempt, checksum, rehearsal);
+  }
+
+  /** The stamp of the same copy, when its publisher sends it once more. */
+  public Stamp resent() {
+    return new Stamp(
+        stream, sequence, dueAt, role, publishAttempt + 1, deliveryAttempt, checksum, rehearsal);
+  }
+
+  /**
+   * Gives a message that came without a stamp one, so that its retries carry its customer and
+   * attempt.
+   */
+  public static Stamp adopting(String route, String customer, byte[] payload) {
+    return new Stamp(
+        new StreamId(NO_PUBLISHER, route, customer),
+        0,
+        0,
+        Role.LIVE,
+        1,
+        1,
+        checksumOf(payload),
+        false);
+  }
+
+  /** If so, no evidence speaks of the message, and its id means nothing. */
+  public boolean isAdopted() {
+    return stream.publisher() == NO_PUBLISHER;
   }
 
   /** The id that both copies of a message share. */

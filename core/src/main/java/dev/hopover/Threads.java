@@ -30,8 +30,17 @@ public final class Threads {
     return thread;
   }
 
+  /** Waits only so long for a step that may hang, as on a frozen disk or broker. */
+  public static void within(String name, Duration limit, Runnable step) {
+    join(start(name, step), limit);
+  }
+
   /** Repeats the task, with a pause before each time, until the returned handle is closed. */
   public static Repeating repeat(String name, Duration pause, Runnable task) {
+    return repeat(name, pause, pause, task);
+  }
+
+  public static Repeating repeat(String name, Duration firstPause, Duration pause, Runnable task) {
     CountDownLatch stopped = new CountDownLatch(1);
     Complaint complaint = new Complaint(Threads.class);
     Thread thread =
@@ -39,7 +48,9 @@ public final class Threads {
             name,
             () -> {
               try {
-                while (!stopped.await(pause.toNanos(), TimeUnit.NANOSECONDS)) {
+                for (Duration wait = firstPause;
+                    !stopped.await(wait.toNanos(), TimeUnit.NANOSECONDS);
+                    wait = pause) {
                   try {
                     task.run();
                     complaint.withdraw();

@@ -9,7 +9,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class StampTest {
   private static final Stamp STAMP =
       new Stamp(
-          new StreamId(-2, "email", "a;b\n名前"), 41, 1_700_000_000_000_001L, Role.SHADOW, 2, 3, -1);
+          new StreamId(-2, "email", "a;b\n名前"),
+          41,
+          1_700_000_000_000_001L,
+          Role.SHADOW,
+          2,
+          3,
+          -1,
+          false);
 
   @Test
   void isWrittenAsDocumented() {

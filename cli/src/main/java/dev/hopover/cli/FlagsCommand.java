@@ -8,14 +8,10 @@ import dev.hopover.Stage;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.flags.FlagStore;
-import dev.hopover.flags.Flags;
 import dev.hopover.flags.Flip;
-import dev.hopover.flags.RouteStages;
 import dev.hopover.reports.render.Table;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -25,10 +21,12 @@ import picocli.CommandLine.Parameters;
     name = "flags",
     description = "Read and change customers' stages: rabbitmq, shadow, cutover, pulsar.",
     subcommands = {
-      FlipCommand.SetStage.class,
-      FlipCommand.Rollout.class,
+      GatedFlipCommand.SetStage.class,
+      GatedFlipCommand.Rollout.class,
+      GatedFlipCommand.Default.class,
+      RollbackCommand.class,
       FlagsCommand.Get.class,
-      FlagsCommand.ListAll.class,
+      ListFlagsCommand.class,
       FlagsCommand.History.class,
       FlagsCommand.Init.class
     })
@@ -65,41 +63,6 @@ final class FlagsCommand {
   }
 
   @Command(
-      name = "list",
-      description = "List the named customers' stages, and everyone else's.",
-      footer = "%nExample: hopover flags list --json")
-  static final class ListAll extends Subcommand {
-    @Option(names = "--route", paramLabel = "R", description = "Only this route.")
-    @Nullable String route;
-
-    @Override
-    public Integer call() {
-      Config config = config();
-      Flags flags = FlagStore.of(config).read();
-      List<Others> routes = new ArrayList<>();
-      List<Named> customers = new ArrayList<>();
-      Table table = new Table("route", "customer", "stage");
-      for (Route each : config.selectRoutes(route)) {
-        RouteStages stages = flags.route(each.name());
-        new TreeMap<>(stages.named())
-            .forEach(
-                (customer, stage) -> {
-                  customers.add(new Named(each.name(), customer, stage));
-                  table.row(each.name(), customer, stage);
-                });
-        routes.add(new Others(each.name(), stages.defaultStage(), stages.shadowPercent()));
-        table.row(
-            each.name(),
-            "(all others)",
-            stages.defaultStage()
-                + (stages.shadowPercent() > 0 ? ", " + stages.shadowShare() + " in shadow" : ""));
-      }
-      print(new Listing(routes, customers), table::toString);
-      return Exit.DONE;
-    }
-  }
-
-  @Command(
       name = "history",
       description = "List every change: who, when, from, to and why.",
       footer = "%nExample: hopover flags history --customer acme")
@@ -107,7 +70,7 @@ final class FlagsCommand {
     @Option(
         names = "--customer",
         paramLabel = "C",
-        description = "Only this customer's changes, and those of percentages.")
+        description = "Only this customer's changes, and those of defaults and percentages.")
     @Nullable String customer;
 
     @Override
@@ -127,7 +90,7 @@ final class FlagsCommand {
                   flip.when(),
                   flip.who(),
                   flip.route(),
-                  requireNonNullElse(flip.customer(), "(percentage)"),
+                  requireNonNullElse(flip.customer(), "(all others)"),
                   flip.from(),
                   flip.to(),
                   flip.why() + FlipCommand.forcing(flip)));
@@ -143,21 +106,14 @@ final class FlagsCommand {
   static final class Init extends Subcommand {
     @Override
     public Integer call() {
-      Config config = config();
-      boolean created = FlagStore.of(config).create();
+      FlagStore store = FlagStore.of(config());
+      boolean created = store.create();
       print(
           Map.of("created", created),
-          () ->
-              created
-                  ? "Created " + config.flags() + "."
-                  : config.flags() + " exists, and is unchanged.");
+          () -> created ? "Created " + store + "." : store + " exists, and is unchanged.");
       return Exit.DONE;
     }
   }
 
   record Named(String route, String customer, Stage stage) {}
-
-  record Others(String route, Stage defaultStage, double shadowPercent) {}
-
-  record Listing(List<Others> routes, List<Named> customers) {}
 }

@@ -4,29 +4,38 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.Stage;
 import dev.hopover.Words;
-import dev.hopover.config.Quantities;
 import dev.hopover.flags.Flip;
 import dev.hopover.migration.flips.FlipOutcome;
 import dev.hopover.migration.flips.FlipRequest;
 import dev.hopover.migration.flips.Flipper;
 import java.time.Clock;
+import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
-/** The flags commands that change stages. */
+/** What the flags commands that change stages have in common. */
 abstract class FlipCommand extends Subcommand {
+  private static final int MAX_LINES = 200;
+
   @Option(names = "--route", paramLabel = "R", description = "Only this route (default: all).")
   @Nullable String route;
 
-  @Option(names = "--force", description = "Override the gates, on the record. Needs --reason.")
-  boolean force;
-
   @Option(names = "--reason", paramLabel = "TEXT", description = "Why, for the history.")
   String reason = "";
+
+  @Option(
+      names = "--accept-reordering",
+      description = "Needed to move the live side of an ordered route.")
+  boolean acceptReordering;
+
+  @Option(names = "--dry-run", description = "Say what would happen, and change nothing.")
+  boolean dryRun;
 
   static String forcing(Flip flip) {
     return !flip.forced()
@@ -36,70 +45,63 @@ abstract class FlipCommand extends Subcommand {
             : " [forced past " + String.join("; ", flip.overridden()) + "]";
   }
 
+  static int exit(FlipOutcome outcome) {
+    return outcome.refusals().isEmpty() ? Exit.DONE : Exit.FAILED;
+  }
+
+  static String text(FlipOutcome outcome) {
+    List<String> lines = new ArrayList<>(some(outcome.flips(), FlipCommand::text));
+    lines.addAll(some(outcome.refusals(), refusal -> "Refused: " + refusal));
+    if (lines.isEmpty()) {
+      lines.add("Nothing to change.");
+    }
+    lines.addAll(outcome.notes());
+    if (outcome.dryRun()) {
+      lines.add("That was a dry run: nothing has changed.");
+    }
+    return String.join("\n", lines);
+  }
+
+  static <T> List<String> some(List<T> items, Function<T, String> line) {
+    return Stream.concat(
+            items.stream().limit(MAX_LINES).map(line).map(Words::printable),
+            items.size() > MAX_LINES
+                ? Stream.of(
+                    "... and "
+                        + Words.number(items.size() - MAX_LINES)
+                        + " more; --json has them all")
+                : Stream.empty())
+        .toList();
+  }
+
   Flipper flipper() {
     return new Flipper(config(), Clock.systemUTC());
   }
 
-  FlipRequest request(Stage to) {
-    String who = requireNonNullElse(System.getenv("HOPOVER_USER"), System.getProperty("user.name"));
-    return new FlipRequest(to, route, who, reason, force);
-  }
-
-  int report(FlipOutcome outcome) {
-    StringJoiner text = new StringJoiner("\n").setEmptyValue("Nothing to change.");
-    outcome
-        .flips()
+  FlipRequest request(Stage to, boolean force) {
+    Set<FlipRequest.Option> options = EnumSet.noneOf(FlipRequest.Option.class);
+    Map.of(
+            FlipRequest.Option.FORCE,
+            force,
+            FlipRequest.Option.ACCEPT_REORDERING,
+            acceptReordering,
+            FlipRequest.Option.DRY_RUN,
+            dryRun)
         .forEach(
-            flip ->
-                text.add(
-                    Words.printable(
-                        "%s%s: %s -> %s%s"
-                            .formatted(
-                                flip.customer() == null ? "" : flip.customer() + " on ",
-                                flip.route(),
-                                flip.from(),
-                                flip.to(),
-                                forcing(flip)))));
-    outcome.refusals().forEach(refusal -> text.add("Refused: " + refusal));
-    print(outcome, text::toString);
-    return outcome.refusals().isEmpty() ? Exit.DONE : Exit.FAILED;
+            (option, asked) -> {
+              if (asked) {
+                options.add(option);
+              }
+            });
+    String who = requireNonNullElse(System.getenv("HOPOVER_USER"), System.getProperty("user.name"));
+    return new FlipRequest(to, route, who, reason, options);
   }
 
-  @Command(
-      name = "set",
-      description = "Put a customer in a stage. Going forward into cutover or pulsar is gated.",
-      footer = "%nExample: hopover flags set acme shadow --route email")
-  static final class SetStage extends FlipCommand {
-    @Parameters(index = "0", paramLabel = "CUSTOMER")
-    String customer = "";
-
-    @Parameters(
-        index = "1",
-        paramLabel = "STAGE",
-        description = "rabbitmq, shadow, cutover or pulsar.")
-    Stage stage = Stage.RABBITMQ;
-
-    @Override
-    public Integer call() throws InterruptedException {
-      return report(flipper().set(List.of(customer), request(stage)));
-    }
-  }
-
-  @Command(
-      name = "rollout",
-      description =
-          "Move a percentage of customers into shadow, or those of it who pass into cutover or pulsar.",
-      footer = "%nExample: hopover flags rollout shadow 10")
-  static final class Rollout extends FlipCommand {
-    @Parameters(index = "0", paramLabel = "STAGE", description = "shadow, cutover or pulsar.")
-    Stage stage = Stage.SHADOW;
-
-    @Parameters(index = "1", paramLabel = "PERCENT", description = "From 0 to 100.")
-    String percent = "";
-
-    @Override
-    public Integer call() throws InterruptedException {
-      return report(flipper().rollout(Quantities.percent(percent), request(stage)));
-    }
+  private static String text(Flip flip) {
+    String subject = (flip.customer() == null ? "" : flip.customer() + " on ") + flip.route();
+    return flip.from().equals(flip.to())
+        ? "%s: named in %s%s"
+            .formatted(subject, flip.to(), flip.why().isEmpty() ? "" : " (" + flip.why() + ")")
+        : "%s: %s -> %s%s".formatted(subject, flip.from(), flip.to(), forcing(flip));
   }
 }

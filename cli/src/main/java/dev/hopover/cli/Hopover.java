@@ -35,6 +35,7 @@ import picocli.CommandLine.ScopeType;
       TraceCommand.class,
       FlagsCommand.class,
       ShadowCommand.class,
+      CollectCommand.class,
       BacklogCommand.class,
       ReportCommand.class
     },

@@ -52,6 +52,13 @@ abstract class Subcommand implements Callable<Integer> {
     }
   }
 
+  /** A part of the result, ahead of the rest. In JSON it has to wait for the whole. */
+  void printText(String text) {
+    if (!json) {
+      requireNonNull(spec).commandLine().getOut().println(text);
+    }
+  }
+
   /** Any more lines come between the summary and the page's path. */
   void printReport(Report report, Path page, List<String> more) {
     print(

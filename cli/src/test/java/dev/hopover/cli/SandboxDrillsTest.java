@@ -3,18 +3,19 @@ package dev.hopover.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.hopover.Words;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /**
  * The drills that harm a broker. None has a configuration, since each starts brokers of its own.
  */
 @Timeout(300)
+@Isolated
 class SandboxDrillsTest {
   @TempDir Path directory;
 
@@ -31,7 +32,7 @@ class SandboxDrillsTest {
           .as("%s", counts)
           .isEqualTo(counts.get("confirmed").asLong());
       assertThat(
-              Stream.of("confirmed", "failed", "unknown")
+              Stream.of("confirmed", "failed", "unknown", "shed")
                   .mapToLong(count -> counts.get(count).asLong())
                   .sum())
           .isEqualTo(10_000);
@@ -43,13 +44,9 @@ class SandboxDrillsTest {
                       .contains(cause.get("cause").asText()));
     }
     JsonNode rabbitmq = report.at("/totals/rabbitmq");
-    assertThat(rabbitmq.get("failed").asLong()).isPositive();
+    assertThat(rabbitmq.get("confirmed").asLong()).as("live copies are retried").isEqualTo(10_000);
     assertThat(findings(report, "broker-outage").toString())
-        .contains(
-            "Publishes: %s unknown and %s failed. Confirmed copies: 0 lost"
-                .formatted(
-                    Words.number(rabbitmq.get("unknown").asLong()),
-                    Words.number(rabbitmq.get("failed").asLong())));
+        .contains("Publishes: 0 unknown and 0 failed. Confirmed copies: 0 lost");
   }
 
   @Test

@@ -18,6 +18,10 @@ import java.util.List;
 record Shell(Path directory) {
 
   Running start(String... arguments) throws IOException {
+    return start(Hopover.class, arguments);
+  }
+
+  Running start(Class<?> main, String... arguments) throws IOException {
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -27,7 +31,7 @@ record Shell(Path directory) {
                 "-Dhopover.sandbox.pulsar=" + System.getProperty("hopover.sandbox.pulsar"),
                 "-cp",
                 System.getProperty("java.class.path"),
-                Hopover.class.getName()));
+                main.getName()));
     command.addAll(List.of(arguments));
     Path out = Files.createTempFile(directory, "stdout", ".txt");
     Path err = Files.createTempFile(directory, "stderr", ".txt");

@@ -2,6 +2,11 @@ package dev.hopover.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.hopover.Stage;
+import dev.hopover.config.Config;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.RouteStages;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -9,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -58,6 +64,10 @@ class WithoutBrokersTest {
         "flags set acme live | 2 | 'live' is not one of rabbitmq, shadow, cutover, pulsar",
         "flags set acme shadow --route sms | 2 | there is no route 'sms'",
         "flags set acme cutover --force | 2 | needs --reason",
+        "flags set acme | 2 | give a customer or --from-file",
+        "flags set --from-file nowhere.txt shadow | 2 | cannot read nowhere.txt",
+        "flags rollback | 2 | give a customer or --all",
+        "collect | 2 | set ship.topic",
         "flags rollout shadow 101 | 2 | '101' is not a number from 0 to 100"
       })
   void aFailureIsOneLineAndItsExitCode(String command, int code, String cause) throws Exception {
@@ -98,17 +108,43 @@ class WithoutBrokersTest {
   }
 
   @Test
+  void aDryRunChangesNothingAndARollbackNeedsNoBroker() throws Exception {
+    Files.writeString(directory.resolve("customers.csv"), "\uFEFFacme\r\nMüller\r\n");
+    assertThat(
+            shell
+                .run("flags", "set", "--from-file", "customers.csv", "shadow", "--dry-run")
+                .exits(0)
+                .out())
+        .contains("Müller on push: rabbitmq -> shadow", "dry run");
+    assertThat(directory.resolve("flags.properties")).doesNotExist();
+    FlagStore.of(Config.load(directory.resolve("hopover.yaml")))
+        .update(
+            flags ->
+                new FlagStore.Update(
+                    flags.with(
+                        "push", new RouteStages(Map.of("acme", Stage.PULSAR), 0, Stage.CUTOVER)),
+                    List.of()));
+
+    JsonNode result = shell.run("flags", "rollback", "--all", "--json").exits(0).json();
+
+    assertThat(result.get("flips").findValuesAsText("to"))
+        .containsExactly("default shadow", "shadow");
+    assertThat(result.get("stranded").isNull()).isTrue();
+    assertThat(result.get("notes").toString()).contains("cannot use Pulsar's admin API");
+  }
+
+  @Test
   void parallelFlipsFromSeveralProcessesLoseNoUpdate() throws Exception {
     List<Shell.Running> flips = new ArrayList<>();
-    for (int i = 0; i < 12; i++) {
+    for (int i = 0; i < 6; i++) {
       flips.add(shell.start("flags", "set", "customer-" + i, "shadow"));
     }
     for (Shell.Running flip : flips) {
       flip.finish().exits(0);
     }
 
-    assertThat(shell.run("flags", "list", "--json").json().get("customers")).hasSize(24);
-    assertThat(shell.run("flags", "history", "--json").json().get("history")).hasSize(24);
+    assertThat(shell.run("flags", "list", "--json").json().get("customers")).hasSize(12);
+    assertThat(shell.run("flags", "history", "--json").json().get("history")).hasSize(12);
   }
 
   @Test

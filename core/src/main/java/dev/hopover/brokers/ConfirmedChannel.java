@@ -1,8 +1,13 @@
 package dev.hopover.brokers;
 
 import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.AlreadyClosedException;
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.ShutdownSignalException;
+import dev.hopover.BadInputException;
+import dev.hopover.HopoverException;
 import dev.hopover.Stamp;
+import dev.hopover.UnreachableException;
 import java.io.IOException;
 import java.util.Iterator;
 import java.util.Map;
@@ -11,7 +16,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Publishes stamped messages without waiting, and matches each with its confirm. One thread
@@ -29,6 +37,9 @@ public final class ConfirmedChannel {
   public record Publish(
       String exchange, String routingKey, boolean mandatory, AMQP.BasicProperties properties) {}
 
+  private static final long POLL_NANOS = 200_000;
+  private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+
   private final Channel channel;
   private final ConcurrentNavigableMap<Long, Unconfirmed> unconfirmed =
       new ConcurrentSkipListMap<>();
@@ -45,7 +56,7 @@ public final class ConfirmedChannel {
     channel.addConfirmListener(
         (tag, multiple) -> settle(tag, multiple, this::acked),
         (tag, multiple) -> settle(tag, multiple, sent -> sent.answer().complete(Answer.REFUSED)));
-    channel.addShutdownListener(this::cutOff);
+    channel.addShutdownListener(this::closed);
   }
 
   public boolean isOpen() {
@@ -55,8 +66,10 @@ public final class ConfirmedChannel {
   /**
    * Writes the message.
    *
-   * @return fails if the message was cut off, and so may or may not be stored
+   * @return fails if the message was cut off, and so may or may not be stored; or with a {@link
+   *     BadInputException} if the broker closed the channel because of it
    * @throws IllegalArgumentException if the client refused it, and nothing left
+   * @throws UnreachableException if the channel had closed, and nothing left
    */
   public CompletableFuture<Answer> publish(Publish publish, byte[] payload) {
     Unconfirmed sent = new Unconfirmed(publish.properties(), new CompletableFuture<>());
@@ -72,12 +85,51 @@ public final class ConfirmedChannel {
     } catch (IllegalArgumentException e) {
       unconfirmed.remove(nextTag);
       throw e;
+    } catch (AlreadyClosedException e) {
+      unconfirmed.remove(nextTag);
+      throw new UnreachableException(e, "the channel had closed (%s)", HopoverException.reason(e));
     } catch (IOException | RuntimeException e) {
       // Part of the message may have left, so no later confirm on this channel can be trusted.
       cutOff(e);
       channel.getConnection().abort(0);
     }
     return sent.answer();
+  }
+
+  /** Completes when the broker has read all that was written. */
+  public CompletableFuture<?> ping() throws IOException {
+    return channel.asyncCompletableRpc(new AMQP.Basic.Qos.Builder().build());
+  }
+
+  /** Returns when every message has its answer, or after some seconds. */
+  public void awaitAnswers() {
+    long start = System.nanoTime();
+    while (!unconfirmed.isEmpty()
+        && System.nanoTime() - start < PATIENCE_NANOS
+        && !Thread.currentThread().isInterrupted()) {
+      LockSupport.parkNanos(POLL_NANOS);
+    }
+  }
+
+  /** Whether it is RabbitMQ's way of refusing some message, such as one that is too large. */
+  public static boolean isRefusal(@Nullable Throwable cutOff) {
+    return cutOff instanceof ShutdownSignalException signal
+        && !signal.isHardError()
+        && !signal.isInitiatedByApplication();
+  }
+
+  /** For a closed channel: returns once its messages have ended, which another thread may be at. */
+  void awaitCutOff() {
+    closed(channel.getCloseReason());
+  }
+
+  private synchronized void closed(ShutdownSignalException cause) {
+    cutOff(
+        isRefusal(cause)
+                && unconfirmed.size() == 1
+                && cause.getReason() instanceof AMQP.Channel.Close close
+            ? new BadInputException("%s", close.getReplyText())
+            : cause);
   }
 
   private void acked(Unconfirmed sent) {

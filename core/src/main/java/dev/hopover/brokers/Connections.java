@@ -2,8 +2,10 @@ package dev.hopover.brokers;
 
 import static java.util.Objects.requireNonNull;
 
+import com.rabbitmq.client.Address;
 import com.rabbitmq.client.Connection;
 import com.rabbitmq.client.ConnectionFactory;
+import com.rabbitmq.client.DefaultSaslConfig;
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.Threads;
@@ -12,15 +14,27 @@ import dev.hopover.config.Addresses;
 import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;
+import dev.hopover.config.Tls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.net.http.HttpClient;
 import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import javax.net.ssl.SSLContext;
+import java.util.function.UnaryOperator;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import org.apache.pulsar.client.api.ClientBuilder;
+import org.apache.pulsar.client.api.ProducerBuilder;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.PulsarClientException;
 import org.apache.pulsar.client.api.SizeUnit;
@@ -29,6 +43,9 @@ import org.apache.pulsar.client.api.SizeUnit;
 public final class Connections {
   private static final int TIMEOUT_MILLIS = 10_000;
   private static final int HEARTBEAT_SECONDS = 15;
+
+  private static final ExecutorService SHUTDOWNS =
+      Executors.newCachedThreadPool(Threads.named("amqp-shutdown"));
 
   private Connections() {}
 
@@ -42,7 +59,13 @@ public final class Connections {
     try {
       ConnectionFactory factory = factory(settings);
       factory.setSocketConfigurator(factory.getSocketConfigurator().andThen(socketSeen::accept));
-      return factory.newConnection(name);
+      List<Address> nodes =
+          new ArrayList<>(List.of(new Address(factory.getHost(), factory.getPort())));
+      for (String address : settings.addresses()) {
+        Address node = Address.parseAddress(address);
+        nodes.add(node.getPort() < 0 ? new Address(node.getHost(), factory.getPort()) : node);
+      }
+      return nodes.size() == 1 ? factory.newConnection(name) : factory.newConnection(nodes, name);
     } catch (IOException | TimeoutException e) {
       throw new UnreachableException(
           e,
@@ -52,20 +75,35 @@ public final class Connections {
     }
   }
 
-  /** The user, password and virtual host that the address stands for. */
+  /**
+   * A copy of the application's factory, or one with the login and host that the address stands
+   * for.
+   */
   public static ConnectionFactory factory(RabbitSettings settings) {
-    ConnectionFactory factory = new ConnectionFactory();
+    ConnectionFactory factory =
+        settings.factory() == null ? fromAddress(settings) : settings.factory().clone();
     factory.setAutomaticRecoveryEnabled(false);
-    factory.setConnectionTimeout(TIMEOUT_MILLIS);
     factory.setChannelRpcTimeout(2 * TIMEOUT_MILLIS);
+    // Otherwise, when heartbeats stop, the client waits for a blocked write before it closes the
+    // socket.
+    factory.setShutdownExecutor(SHUTDOWNS);
+    return factory;
+  }
+
+  private static ConnectionFactory fromAddress(RabbitSettings settings) {
+    ConnectionFactory factory = new ConnectionFactory();
+    factory.setConnectionTimeout(TIMEOUT_MILLIS);
     factory.setRequestedHeartbeat(HEARTBEAT_SECONDS);
     factory.setThreadFactory(Threads.named("amqp"));
-    try {
-      if (settings.uri().getScheme().equals("amqps")) {
-        // Left to setUri, some client versions trust any certificate.
-        factory.useSslProtocol(SSLContext.getDefault());
-        factory.enableHostnameVerification();
+    if (settings.uri().getScheme().equals("amqps")) {
+      // Left to setUri, some client versions trust any certificate.
+      factory.useSslProtocol(settings.tls().context());
+      factory.enableHostnameVerification();
+      if (settings.tls().certificate() != null && settings.uri().getRawUserInfo() == null) {
+        factory.setSaslConfig(DefaultSaslConfig.EXTERNAL);
       }
+    }
+    try {
       factory.setUri(settings.uri());
     } catch (GeneralSecurityException | IllegalArgumentException e) {
       throw new BadInputException(
@@ -77,27 +115,71 @@ public final class Connections {
     return factory;
   }
 
+  static HttpClient http(Tls tls) {
+    return HttpClient.newBuilder()
+        .version(HttpClient.Version.HTTP_1_1)
+        .sslContext(tls.context())
+        .connectTimeout(Duration.ofMillis(TIMEOUT_MILLIS))
+        .build();
+  }
+
   /**
    * The client connects on first use.
    *
    * @param memoryLimit in bytes; 0 if the caller bounds the memory itself
    */
-  @SuppressWarnings(
-      "deprecation") // Only so can the statistics, with a timer for each topic, be turned off.
   public static PulsarClient pulsar(PulsarSettings settings, long memoryLimit) {
+    return pulsar(
+        settings,
+        builder ->
+            builder
+                .memoryLimit(memoryLimit, SizeUnit.BYTES)
+                .maxBackoffInterval(5, TimeUnit.SECONDS));
+  }
+
+  /**
+   * On reconnecting, a producer sends again what was not confirmed. This client's producers wait
+   * some seconds first, and so can be closed in time.
+   */
+  public static PulsarClient pulsarSlowToReconnect(PulsarSettings settings) {
+    return pulsar(
+        settings,
+        builder ->
+            builder
+                .memoryLimit(0, SizeUnit.BYTES)
+                .startingBackoffInterval(4, TimeUnit.SECONDS)
+                .maxBackoffInterval(5, TimeUnit.SECONDS));
+  }
+
+  @SuppressWarnings("deprecation") // Statistics take a timer for each topic.
+  private static PulsarClient pulsar(
+      PulsarSettings settings, UnaryOperator<ClientBuilder> particulars) {
     try {
-      return PulsarClient.builder()
+      return particulars
+          .apply(PulsarClient.builder())
           .serviceUrl(settings.service())
-          .memoryLimit(memoryLimit, SizeUnit.BYTES)
+          .authentication(settings.authentication())
+          .tlsTrustCertsFilePath(Tls.text(settings.tls().ca()))
+          .tlsCertificateFilePath(Tls.text(settings.tls().certificate()))
+          .tlsKeyFilePath(Tls.text(settings.tls().key()))
           .enableTlsHostnameVerification(true)
           .connectionTimeout(TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
           .operationTimeout(2 * TIMEOUT_MILLIS, TimeUnit.MILLISECONDS)
-          .maxBackoffInterval(5, TimeUnit.SECONDS)
           .statsInterval(0, TimeUnit.SECONDS)
           .build();
     } catch (PulsarClientException e) {
       throw unreachable(settings, e);
     }
+  }
+
+  /** Pulsar confirms and then drops a message that no subscription wants, so this one makes one. */
+  public static ProducerBuilder<byte[]> producer(
+      PulsarClient client, String topic, String subscription) {
+    return client
+        .newProducer()
+        .loadConf(Map.of("initialSubscriptionName", subscription))
+        .topic(topic)
+        .enableBatching(false);
   }
 
   /**
@@ -111,27 +193,48 @@ public final class Connections {
   /** Fails at once if a broker takes no connection, where the Pulsar client would keep trying. */
   public static void check(Config config) {
     rabbitmq(config.rabbitmq(), "hopover check", socket -> {}).abort();
+    check(config.pulsar());
+  }
+
+  public static void check(PulsarSettings pulsar) {
     IOException failure = null;
-    for (URI host : Addresses.pulsar(config.pulsar().service())) {
+    for (URI host : Addresses.pulsar(pulsar.service())) {
       try (Socket socket = new Socket()) {
         int defaultPort = host.getScheme().equals("pulsar") ? 6650 : 6651;
         socket.connect(
             new InetSocketAddress(
                 host.getHost(), host.getPort() < 0 ? defaultPort : host.getPort()),
             TIMEOUT_MILLIS);
+        if (!host.getScheme().equals("pulsar")) {
+          shakeHands(socket, host.getHost(), pulsar.tls());
+        }
         return;
       } catch (IOException e) {
         failure = e;
       }
     }
-    throw unreachable(config.pulsar(), requireNonNull(failure));
+    throw unreachable(pulsar, requireNonNull(failure));
+  }
+
+  /** Of a certificate that it does not trust, the client says only that the connection closed. */
+  private static void shakeHands(Socket plain, String host, Tls tls) throws IOException {
+    plain.setSoTimeout(TIMEOUT_MILLIS);
+    try (SSLSocket secure =
+        (SSLSocket)
+            tls.context().getSocketFactory().createSocket(plain, host, plain.getPort(), true)) {
+      SSLParameters verifying = secure.getSSLParameters();
+      verifying.setEndpointIdentificationAlgorithm("HTTPS");
+      secure.setSSLParameters(verifying);
+      secure.startHandshake();
+    }
   }
 
   public static UnreachableException unreachable(PulsarSettings settings, Throwable cause) {
     return new UnreachableException(
         cause,
-        "cannot use Pulsar at %s (%s); check that it runs, and pulsar.service",
+        "cannot use Pulsar at %s (%s); check that it runs, and pulsar.service%s",
         settings.service(),
-        HopoverException.reason(cause));
+        HopoverException.reason(cause),
+        settings.service().startsWith("pulsar+ssl:") ? " and pulsar.tls" : "");
   }
 }

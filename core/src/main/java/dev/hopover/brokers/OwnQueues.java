@@ -5,6 +5,7 @@ import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Words;
 import dev.hopover.config.Config;
+import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.names.Template;
@@ -14,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The queues and exchanges that Hopover itself makes on RabbitMQ. */
@@ -76,6 +78,16 @@ public final class OwnQueues {
     return role == Role.SHADOW
         ? ladder(route, role)
         : new DelayLadder(stem(route, role) + "/retry.", byName(), role);
+  }
+
+  /** Accepts the queues in which the route's copies wait for their due time or next attempt. */
+  public Predicate<String> delayQueues(Route route, Role role) {
+    String delays = ladder(route, role).prefix();
+    String retries = retryLadder(route, role).prefix();
+    Predicate<String> isRung = name -> name.startsWith(delays) || name.startsWith(retries);
+    return route.delays(role) instanceof Delays.DelayQueue queue
+        ? isRung.or(queue.name().pattern().asMatchPredicate())
+        : isRung;
   }
 
   /** Lets the ladders reach a live queue that Hopover has declared. */

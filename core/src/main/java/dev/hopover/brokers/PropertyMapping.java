@@ -39,6 +39,9 @@ public final class PropertyMapping {
   /** Names the subscribers that a copy on Pulsar is for, with commas between. Absent means all. */
   public static final String SUBSCRIBERS = "hopover-subscribers";
 
+  /** Carries the ordering key on RabbitMQ, which has no place of its own for one. */
+  public static final String ORDERING_KEY = "hopover-key";
+
   private static final String PREFIX = "amqp-";
   private static final String TYPED_HEADERS = "amqp-typed-headers";
   private static final List<Field> FIELDS =
@@ -159,7 +162,8 @@ public final class PropertyMapping {
     }
   }
 
-  private static boolean isText(@Nullable Object value) {
+  /** Whether a header's value is a String, or stands for one. */
+  public static boolean isText(@Nullable Object value) {
     return value instanceof String
         || (value instanceof LongString text
             && Arrays.equals(text.getBytes(), text.toString().getBytes(UTF_8)));

@@ -1,20 +1,10 @@
 package dev.hopover.brokers;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import dev.hopover.HopoverException;
 import dev.hopover.Role;
-import dev.hopover.UnreachableException;
-import dev.hopover.config.Addresses;
 import dev.hopover.config.Config;
 import dev.hopover.config.Retry;
 import dev.hopover.config.Route;
 import dev.hopover.names.TopicTemplate;
-import java.io.IOException;
-import java.net.HttpURLConnection;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,8 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Creates the namespaces and partitioned topics that Pulsar does not create on first use, and
- * leaves alone those that exist. It speaks HTTP itself, to spare applications the admin client.
- * Thread-safe.
+ * leaves alone those that exist. Thread-safe.
  */
 public final class Provisioner {
   public static final long SHADOW_TOPIC_BYTES = 1L << 30;
@@ -33,16 +22,15 @@ public final class Provisioner {
   /** How long a shadow copy may wait in a retry or dead-letter topic. */
   public static final Duration SHADOW_RETRY_TTL = Retry.LONGEST_PAUSE.plus(Route.SHADOW_AGE);
 
-  private static final Duration TIMEOUT = Duration.ofSeconds(20);
-  private static final ObjectMapper JSON = new ObjectMapper();
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
   private final Config config;
   private final Map<String, CompletableFuture<Void>> namespaces = new ConcurrentHashMap<>();
-  private @Nullable HttpClient client;
+  private final PulsarHttp http;
 
   public Provisioner(Config config) {
     this.config = config;
+    http = new PulsarHttp(config.pulsar());
   }
 
   /** Does what has to precede a producer or subscription on one of the route's topics. */
@@ -54,7 +42,8 @@ public final class Provisioner {
     int partitions = route.pulsar().partitions();
     return partitions == 0
         ? namespace
-        : namespace.thenCompose(ready -> put(topic.replace(":/", "") + "/partitions", partitions));
+        : namespace.thenCompose(
+            ready -> http.create(topic.replace(":/", "") + "/partitions", partitions));
   }
 
   public CompletableFuture<Void> namespace(Route route, Role role, String namespace) {
@@ -109,51 +98,7 @@ public final class Provisioner {
         name,
         (unused, last) ->
             last == null || last.isCompletedExceptionally()
-                ? put("namespaces/" + name, policies)
+                ? http.create("namespaces/" + name, policies)
                 : last);
-  }
-
-  private CompletableFuture<Void> put(String path, Object body) {
-    URI admin = config.pulsar().requireAdmin();
-    String address = Addresses.withoutCredentials(admin);
-    HttpRequest request =
-        HttpRequest.newBuilder(
-                URI.create(address + admin.getRawPath().replaceFirst("/*$", "/admin/v2/") + path))
-            .timeout(TIMEOUT)
-            .header("Content-Type", "application/json")
-            .PUT(HttpRequest.BodyPublishers.ofString(JSON.valueToTree(body).toString()))
-            .build();
-    return client()
-        .sendAsync(request, HttpResponse.BodyHandlers.ofString())
-        .handle(
-            (response, failure) -> {
-              if (failure == null
-                  && (response.statusCode() / 100 == 2
-                      || response.statusCode() == HttpURLConnection.HTTP_CONFLICT)) {
-                return null;
-              }
-              Throwable cause =
-                  failure != null
-                      ? failure
-                      : new IOException("HTTP " + response.statusCode() + " " + response.body());
-              throw new UnreachableException(
-                  cause,
-                  "cannot create %s through Pulsar's admin API at %s (%s); check pulsar.admin, and that the tenant exists",
-                  path,
-                  address,
-                  HopoverException.reason(cause));
-            });
-  }
-
-  private synchronized HttpClient client() {
-    if (client == null) {
-      client =
-          HttpClient.newBuilder()
-              .version(HttpClient.Version.HTTP_1_1)
-              .followRedirects(HttpClient.Redirect.NORMAL)
-              .connectTimeout(TIMEOUT)
-              .build();
-    }
-    return client;
   }
 }

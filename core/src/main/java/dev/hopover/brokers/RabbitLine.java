@@ -55,6 +55,9 @@ public final class RabbitLine {
     if (open != null && open.channel().isOpen()) {
       return open;
     }
+    if (open != null) {
+      open.channel().awaitCutOff();
+    }
     // Without a pause, every waiting copy would sit through a connection timeout of its own.
     if (lastFailure != null && System.nanoTime() - failedNanos < RETRY_NANOS) {
       throw lastFailure;
@@ -105,16 +108,22 @@ public final class RabbitLine {
     Socket last = socket;
     link = null;
     if (open != null) {
-      Threads.join(
-          Threads.start("disconnect", () -> open.connection().abort(CLOSE_MILLIS)),
-          Duration.ofMillis(CLOSE_MILLIS));
+      Threads.within(
+          "disconnect",
+          Duration.ofMillis(CLOSE_MILLIS),
+          () -> open.connection().abort(CLOSE_MILLIS));
     }
     if (last != null) {
-      try {
-        last.close();
-      } catch (IOException e) {
-        LoggerFactory.getLogger(RabbitLine.class).debug("The socket did not close", e);
-      }
+      Threads.within("disconnect", Duration.ofMillis(CLOSE_MILLIS), () -> cut(last));
+    }
+  }
+
+  /** Lingering not at all keeps a TLS socket from waiting for a blocked write to say goodbye. */
+  private static void cut(Socket socket) {
+    try (socket) {
+      socket.setSoLinger(true, 0);
+    } catch (IOException e) {
+      LoggerFactory.getLogger(RabbitLine.class).debug("The socket did not close", e);
     }
   }
 }

@@ -34,6 +34,10 @@ public final class Addresses {
     return hosts;
   }
 
+  static String hostAndPort(String text) {
+    return parse("amqp://" + text, "amqp://[\\w.:\\[\\]-]+", "host:5672").getAuthority();
+  }
+
   static URI http(String text) {
     return parse(text, "https?://([^@/?#]*@)?[\\w.:\\[\\]-]+(/[^@]*)?", "http://host:port");
   }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything in one hopover.yaml.
  *
+ * @param flagsDatabase takes the place of the flags' file
  * @param flagsFallback flags to start from when neither the store nor a saved snapshot can be read
  * @param rehearsal the id of the run that the configuration describes; null for real traffic
  */
@@ -24,8 +25,10 @@ public record Config(
     RabbitSettings rabbitmq,
     PulsarSettings pulsar,
     Path flags,
+    @Nullable Database flagsDatabase,
     @Nullable Path flagsFallback,
     Path evidence,
+    @Nullable Shipping shipping,
     @Nullable String rehearsal,
     List<Route> routes) {
 
@@ -34,6 +37,11 @@ public record Config(
     for (int i = 0; i < routes.size(); i++) {
       Route route = routes.get(i);
       routes.subList(0, i).forEach(earlier -> checkApart(earlier, route));
+      if (shipping != null && route.topic().matcher(Role.LIVE).test(shipping.topic())) {
+        throw new BadInputException(
+            "the route '%s' would consume the journals' topic; give that another namespace",
+            route.name());
+      }
       if (route.drill() && rehearsal == null) {
         throw new BadInputException(
             "the route '%s' is a drill, which only a run's scenario may have", route.name());
@@ -51,7 +59,12 @@ public record Config(
 
   public static Config of(
       RabbitSettings rabbitmq, PulsarSettings pulsar, Path flags, Path evidence, Route... routes) {
-    return new Config(rabbitmq, pulsar, flags, null, evidence, null, List.of(routes));
+    return new Config(rabbitmq, pulsar, flags, null, null, evidence, null, null, List.of(routes));
+  }
+
+  public Config with(RabbitSettings other) {
+    return new Config(
+        other, pulsar, flags, flagsDatabase, flagsFallback, evidence, shipping, rehearsal, routes);
   }
 
   public static Config load(Path file) {

@@ -1,31 +1,19 @@
 package dev.hopover.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.hopover.BadInputException;
-import dev.hopover.HopoverException;
-import java.io.IOException;
-import java.net.URI;
-import java.net.URLEncoder;
-import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads hopover.yaml. */
 final class ConfigFile {
-  private static final Pattern REFERENCE = Pattern.compile("\\$\\{([^}]*)}");
-  private static final String FILE = "file:";
-
-  private final Path file;
+  private final References references;
+  private final BrokerSections sections;
   private final Setting root;
 
   private ConfigFile(Path file) {
-    this.file = file.toAbsolutePath().normalize();
+    references = new References(file.toAbsolutePath().normalize());
+    sections = new BrokerSections(references);
     root =
         Setting.read(file)
             .allowing(
@@ -35,6 +23,7 @@ final class ConfigFile {
                 "flags",
                 "flags-fallback",
                 "evidence",
+                "ship",
                 "rehearsal",
                 "routes");
   }
@@ -44,23 +33,33 @@ final class ConfigFile {
   }
 
   static Path brokersFile(Path file) {
-    return new ConfigFile(file).brokers().file;
+    return new ConfigFile(file).brokers().references.file();
   }
 
   private Config config() {
     ConfigFile brokers = brokers();
-    RabbitSettings rabbitmq = brokers.rabbitmq();
-    PulsarSettings pulsar = brokers.pulsar();
-    Path flags = root.get("flags").or(path("flags.properties"), this::path);
-    Path fallback = root.get("flags-fallback").optional(this::path).orElse(null);
-    Path evidence = root.get("evidence").or(path("evidence"), this::path);
+    RabbitSettings rabbitmq = brokers.sections.rabbitmq(brokers.root.get("rabbitmq"));
+    PulsarSettings pulsar = brokers.sections.pulsar(brokers.root.get("pulsar"));
+    Setting store = root.get("flags");
+    String address = store.or("", references::address);
+    Database database =
+        Database.isMeant(address) ? store.checking(() -> Database.parse(address)) : null;
+    Path usual = references.path("flags.properties");
+    Path flags = database == null ? store.or(usual, references::path) : usual;
+    Path fallback = root.get("flags-fallback").optional(references::path).orElse(null);
+    Path evidence = root.get("evidence").or(references.path("evidence"), references::path);
+    Shipping shipping = shipping(root.get("ship"), pulsar);
     String rehearsal = root.get("rehearsal").optional(text -> text).orElse(null);
     List<Route> routes = new ArrayList<>();
     root.get("routes")
         .entries()
         .forEach((name, route) -> routes.add(RouteSection.read(name, route)));
     return root.get("routes")
-        .checking(() -> new Config(rabbitmq, pulsar, flags, fallback, evidence, rehearsal, routes));
+        .checking(
+            () ->
+                new Config(
+                    rabbitmq, pulsar, flags, database, fallback, evidence, shipping, rehearsal,
+                    routes));
   }
 
   /** A run's configuration points to the one it came from, and so copies no password. */
@@ -70,72 +69,15 @@ final class ConfigFile {
         && (root.get("rabbitmq").isPresent() || root.get("pulsar").isPresent())) {
       throw brokers.error("name the brokers here or in the other file, not in both");
     }
-    return brokers.or(this, other -> new ConfigFile(path(other)));
+    return brokers.or(this, other -> new ConfigFile(references.path(other)));
   }
 
-  private RabbitSettings rabbitmq() {
-    Setting section = root.get("rabbitmq").allowing("uri", "management", "statistics-interval");
-    return new RabbitSettings(
-        section.get("uri").as(text -> Addresses.amqp(expandAddress(text))),
-        httpAddress(section.get("management")),
-        section
-            .get("statistics-interval")
-            .or(RabbitSettings.DEFAULT_STATISTICS_INTERVAL, Quantities::duration));
-  }
-
-  private PulsarSettings pulsar() {
-    Setting section = root.get("pulsar").allowing("service", "admin");
-    URI admin = httpAddress(section.get("admin"));
-    return section.get("service").as(text -> new PulsarSettings(expandAddress(text), admin));
-  }
-
-  private @Nullable URI httpAddress(Setting setting) {
-    return setting.optional(text -> Addresses.http(expandAddress(text))).orElse(null);
-  }
-
-  private Path path(String text) {
-    try {
-      return file.resolveSibling(
-              REFERENCE
-                  .matcher(text)
-                  .replaceAll(match -> Matcher.quoteReplacement(lookUp(match.group(1)))))
-          .normalize();
-    } catch (InvalidPathException e) {
-      throw new BadInputException("'%s' is not a path: %s", text, e.getReason());
+  private @Nullable Shipping shipping(Setting section, PulsarSettings usual) {
+    if (!section.allowing("topic", "pulsar").isPresent()) {
+      return null;
     }
-  }
-
-  /**
-   * A secret that stands for the password is percent-encoded, so that it can hold any character.
-   */
-  private String expandAddress(String text) {
-    return REFERENCE
-        .matcher(text)
-        .replaceAll(
-            match -> {
-              String value = lookUp(match.group(1));
-              boolean password =
-                  text.startsWith("@", match.end()) && text.startsWith(":", match.start() - 1);
-              return Matcher.quoteReplacement(
-                  password ? URLEncoder.encode(value, UTF_8).replace("+", "%20") : value);
-            })
-        .strip();
-  }
-
-  private String lookUp(String reference) {
-    if (reference.startsWith(FILE)) {
-      Path secret = path(reference.substring(FILE.length()));
-      try {
-        return Files.readString(secret).replaceFirst("\\R+\\z", "");
-      } catch (IOException e) {
-        throw new BadInputException(
-            "cannot read the secret in %s (%s)", secret, HopoverException.reason(e));
-      }
-    }
-    String value = System.getenv(reference);
-    if (value == null) {
-      throw new BadInputException("the environment variable %s is not set; export it", reference);
-    }
-    return value;
+    PulsarSettings cluster =
+        section.get("pulsar").isPresent() ? sections.pulsar(section.get("pulsar")) : usual;
+    return section.get("topic").as(topic -> new Shipping(topic, cluster));
   }
 }

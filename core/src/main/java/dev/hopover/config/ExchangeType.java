@@ -16,7 +16,7 @@ public enum ExchangeType {
     };
   }
 
-  static boolean hasWildcard(String key) {
+  public static boolean hasWildcard(String key) {
     return words(key).stream().anyMatch(word -> word.equals("*") || word.equals("#"));
   }
 

@@ -2,13 +2,17 @@ package dev.hopover.config;
 
 import dev.hopover.BadInputException;
 import java.net.URI;
+import org.apache.pulsar.client.api.Authentication;
+import org.apache.pulsar.client.impl.auth.AuthenticationDisabled;
+import org.apache.pulsar.client.impl.auth.AuthenticationTls;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How to reach Pulsar. The library needs the admin address only to create namespaces and
  * partitions.
  */
-public record PulsarSettings(String service, @Nullable URI admin) {
+public record PulsarSettings(
+    String service, @Nullable URI admin, Tls tls, @Nullable PulsarLogin login) {
 
   public PulsarSettings {
     Addresses.pulsar(service);
@@ -22,6 +26,15 @@ public record PulsarSettings(String service, @Nullable URI admin) {
     return admin;
   }
 
+  /** The login, or else the client certificate if there is one. */
+  public Authentication authentication() {
+    return login != null
+        ? login.create()
+        : tls.certificate() != null
+            ? new AuthenticationTls(Tls.text(tls.certificate()), Tls.text(tls.key()))
+            : new AuthenticationDisabled();
+  }
+
   /** The service address alone: the admin one may hold credentials. */
   @Override
   public String toString() {
@@ -29,6 +42,6 @@ public record PulsarSettings(String service, @Nullable URI admin) {
   }
 
   public static PulsarSettings of(String service, String admin) {
-    return new PulsarSettings(service, Addresses.http(admin));
+    return new PulsarSettings(service, Addresses.http(admin), Tls.DEFAULT, null);
   }
 }

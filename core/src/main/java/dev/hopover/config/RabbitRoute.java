@@ -2,6 +2,7 @@ package dev.hopover.config;
 
 import dev.hopover.names.Template;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param routingKey for messages that bring none
  * @param declare whether Hopover creates live queues and exchanges that are missing
  * @param ttl the live queues' message TTL; null without one
+ * @param ignore queues that are no subscriber's, although their names or bindings fit
  */
 public record RabbitRoute(
     @Nullable Template exchange,
@@ -19,7 +21,8 @@ public record RabbitRoute(
     Delays delays,
     boolean declare,
     QueueType queueType,
-    @Nullable Duration ttl) {
+    @Nullable Duration ttl,
+    List<Template> ignore) {
   /** Of the live queues. */
   public enum QueueType {
     CLASSIC,

@@ -1,26 +1,51 @@
 package dev.hopover.config;
 
+import com.rabbitmq.client.ConnectionFactory;
 import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How to reach RabbitMQ.
  *
+ * @param addresses more nodes of the cluster, as host:port, to try beside the one in the URI
  * @param statisticsInterval the longer of the broker's collect_statistics_interval and its finest
  *     sample retention step, which bounds how stale the management API's counts are
+ * @param factory the application's, whose host, login and TLS take the place of the URI's
  */
-public record RabbitSettings(URI uri, @Nullable URI management, Duration statisticsInterval) {
+public record RabbitSettings(
+    URI uri,
+    List<String> addresses,
+    @Nullable URI management,
+    Duration statisticsInterval,
+    Tls tls,
+    @Nullable ConnectionFactory factory) {
   static final Duration DEFAULT_STATISTICS_INTERVAL = Duration.ofSeconds(5);
+
+  public RabbitSettings {
+    addresses = List.copyOf(addresses);
+  }
 
   public static RabbitSettings of(String uri, String management) {
     return new RabbitSettings(
-        Addresses.amqp(uri), Addresses.http(management), DEFAULT_STATISTICS_INTERVAL);
+        Addresses.amqp(uri),
+        List.of(),
+        Addresses.http(management),
+        DEFAULT_STATISTICS_INTERVAL,
+        Tls.DEFAULT,
+        null);
+  }
+
+  public RabbitSettings with(ConnectionFactory own) {
+    return new RabbitSettings(uri, addresses, management, statisticsInterval, tls, own);
   }
 
   /** The address without its credentials. */
   @Override
   public String toString() {
-    return Addresses.withoutCredentials(uri);
+    return factory == null
+        ? Addresses.withoutCredentials(uri)
+        : factory.getHost() + ":" + factory.getPort();
   }
 }

@@ -16,6 +16,8 @@ public record Retry(int attempts, Duration backoff, double multiplier, Duration 
 
   public static final Retry DEFAULT = new Retry(5, Duration.ofSeconds(1), 2, Duration.ofHours(1));
 
+  static final Retry NEVER = new Retry(1, Duration.ZERO, 1, Duration.ZERO);
+
   public Retry {
     if (attempts < 1 || !(multiplier >= 1)) {
       throw new BadInputException("attempts and multiplier are at least 1");

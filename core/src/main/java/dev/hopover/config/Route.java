@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param ordered whether messages with one ordering key must be handled in order
  * @param maxDelay the longest delay that a message may have; zero allows none
- * @param retry null leaves a failed copy to the broker's own nack
+ * @param retry null leaves a failed shadow copy to the broker's own nack
  * @param rateLimit messages a second for each customer, subscriber and consumer; 0 for no limit
  * @param drill whether it may combine settings that are known to misbehave
  */
@@ -35,6 +35,7 @@ public record Route(
     @Nullable Retry retry,
     double rateLimit,
     Simulation shadow,
+    ShadowCopies shadowCopies,
     Gates gates,
     boolean drill) {
   /** How long a shadow copy is kept after the latest time at which it can be due. */
@@ -73,7 +74,23 @@ public record Route(
     return subscribers.stream()
         .filter(subscriber -> subscriber.name().equals(subscriberName))
         .findFirst()
-        .orElseThrow();
+        .orElseThrow(
+            () ->
+                new BadInputException(
+                    "the route '%s' has no subscriber '%s'; it has %s",
+                    name, subscriberName, subscriberNames()));
+  }
+
+  public Subscriber onlySubscriber() {
+    if (subscribers.size() > 1) {
+      throw new BadInputException(
+          "the route '%s' has the subscribers %s; name one", name, subscriberNames());
+    }
+    return subscribers.get(0);
+  }
+
+  public List<String> subscriberNames() {
+    return subscribers.stream().map(Subscriber::name).toList();
   }
 
   /** Whether the routing key decides which subscribers get a message. */
@@ -106,9 +123,16 @@ public record Route(
     return subscriber.bindings().stream().map(binding -> binding.render(values)).toList();
   }
 
-  /** Whether consumers put copies back on the broker for later. */
+  /** Whether even its shadow consumers put copies back on the broker for later. */
   public boolean requeues() {
     return retry != null || rateLimit > 0;
+  }
+
+  /** What follows a real handler's failure. At most once means that there is no second attempt. */
+  public Retry liveRetry() {
+    return retry != null
+        ? retry
+        : guarantee == Guarantee.AT_MOST_ONCE ? Retry.NEVER : Retry.DEFAULT;
   }
 
   /** Pulsar's TTL runs from publishing and ignores the delay, so a shadow's has to cover both. */

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 public final class RouteBuilder {
   private final String name;
   private final List<Subscriber.Builder> subscribers = new ArrayList<>();
+  private final List<Template> ignore = new ArrayList<>();
   private @Nullable String queue;
   private @Nullable Template exchange;
   private @Nullable Template routingKey;
@@ -33,6 +34,7 @@ public final class RouteBuilder {
   private Guarantee guarantee = Guarantee.AT_LEAST_ONCE;
   private Duration maxDelay = Duration.ZERO;
   private Simulation shadow = Simulation.DEFAULT;
+  private ShadowCopies shadowCopies = ShadowCopies.ALL;
   private double rateLimit;
   private boolean declare;
   private boolean batching;
@@ -45,6 +47,11 @@ public final class RouteBuilder {
 
   public RouteBuilder queue(String template) {
     queue = Template.parse(template).toString();
+    return this;
+  }
+
+  public RouteBuilder ignore(String queues) {
+    ignore.add(Template.parse(queues));
     return this;
   }
 
@@ -149,6 +156,11 @@ public final class RouteBuilder {
     return this;
   }
 
+  public RouteBuilder shadowCopies(ShadowCopies copies) {
+    shadowCopies = copies;
+    return this;
+  }
+
   public RouteBuilder gates(Gates gates) {
     this.gates = gates;
     return this;
@@ -167,7 +179,14 @@ public final class RouteBuilder {
         new Route(
             name,
             new RabbitRoute(
-                exchange, exchangeType, routingKey, delays, declare, queueType, queueTtl),
+                exchange,
+                exchangeType,
+                routingKey,
+                delays,
+                declare,
+                queueType,
+                queueTtl,
+                List.copyOf(ignore)),
             topic,
             pulsar,
             builtSubscribers(),
@@ -178,6 +197,7 @@ public final class RouteBuilder {
             retry,
             rateLimit,
             shadow,
+            shadowCopies,
             gates == null ? Gates.defaults(guarantee) : gates,
             drill);
     RouteChecks.check(route);

@@ -37,6 +37,11 @@ public final class RouteSection {
     X_DELAY
   }
 
+  private enum Payload {
+    REAL,
+    FILLER
+  }
+
   private RouteSection() {}
 
   public static Route read(String name, Setting section) {
@@ -51,6 +56,7 @@ public final class RouteSection {
             .maxDelay(section.get("max-delay").or(Duration.ZERO, Quantities::duration))
             .rateLimit(section.get("rate-limit").or(0.0, Quantities::rate))
             .shadow(simulation(section.get("shadow")))
+            .shadowCopies(shadowCopies(section.get("shadow")))
             .gates(gates(section.get("gates"), guarantee))
             .drill(section.get("drill").flag());
     rabbitmq(section.get("rabbitmq"), route);
@@ -75,7 +81,9 @@ public final class RouteSection {
         "routing-key",
         "declare",
         "delay",
-        "delay-queue");
+        "delay-queue",
+        "ignore");
+    section.get("ignore").items().forEach(queues -> queues.ifPresent(route::ignore));
     route.delays(delays(section)).declare(section.get("declare").flag());
     section.get("queue").ifPresent(route::queue);
     section.get("queue-type").optional(word(QueueType.class)).ifPresent(route::queueType);
@@ -146,13 +154,20 @@ public final class RouteSection {
   }
 
   private static Simulation simulation(Setting section) {
-    section.allowing("workers", "prefetch", "work", "nack-rate");
+    section.allowing("workers", "prefetch", "work", "nack-rate", "sample", "payload");
     Function<String, Integer> count = text -> (int) Quantities.count(text, 1, Simulation.LIMIT);
     int workers = section.get("workers").or(Simulation.DEFAULT.workers(), count);
     int prefetch = section.get("prefetch").or(Simulation.DEFAULT.prefetch(), count);
     WorkTime work = work(section.get("work"));
     double nackRate = section.get("nack-rate").or(0.0, Quantities::share);
     return section.checking(() -> new Simulation(workers, prefetch, work, nackRate));
+  }
+
+  private static ShadowCopies shadowCopies(Setting section) {
+    boolean filler = section.get("payload").or(Payload.REAL, word(Payload.class)) == Payload.FILLER;
+    return section
+        .get("sample")
+        .or(new ShadowCopies(1, filler), text -> new ShadowCopies(Quantities.share(text), filler));
   }
 
   private static Gates gates(Setting section, Guarantee guarantee) {

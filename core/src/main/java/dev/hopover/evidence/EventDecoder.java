@@ -15,6 +15,7 @@ import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
+import dev.hopover.evidence.ProcessEvent.FlagsSeen;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
@@ -65,10 +66,11 @@ public final class EventDecoder {
       case HEARTBEAT -> new Heartbeat(at);
       case GAP -> new Gap(at, at + signed());
       case ENDED -> new Ended(at);
-      case ATTACHED -> new Attached(at, lane(), hasMore() && flag());
+      case ATTACHED -> new Attached(at, lane(), lastFlag());
       case DETACHED -> new Detached(at, lane());
       case SAMPLE -> new Sample(at, at + signed(), lane(), signed(), holdings());
       case INCIDENT -> new Incident(at, BROKERS[count()], TROUBLES[count()], flag());
+      case FLAGS_SEEN -> new FlagsSeen(at, text(), text());
       case PUBLISHED ->
           new Published(
               at,
@@ -80,7 +82,8 @@ public final class EventDecoder {
               list(),
               signed(),
               signed(),
-              text());
+              text(),
+              lastFlag());
       case ATTEMPTED ->
           new Attempted(
               at,
@@ -91,9 +94,9 @@ public final class EventDecoder {
               RESULTS[count()],
               word(),
               list(),
-              position());
-      case RECEIVED ->
-          new Received(at, stream(), number(), lane(), count(), flag(), hasMore() && flag());
+              position(),
+              lastFlag());
+      case RECEIVED -> new Received(at, stream(), number(), lane(), count(), flag(), lastFlag());
       case REQUEUED ->
           new Requeued(at, stream(), number(), lane(), count(), at + signed(), word(), position());
       case SETTLED -> new Settled(at, stream(), number(), lane(), SETTLEMENTS[count()]);
@@ -191,6 +194,10 @@ public final class EventDecoder {
 
   private boolean flag() {
     return number() != 0;
+  }
+
+  private boolean lastFlag() {
+    return hasMore() && flag();
   }
 
   private int count() {

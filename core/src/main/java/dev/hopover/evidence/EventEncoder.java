@@ -12,6 +12,7 @@ import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.ProcessEvent.FlagsSeen;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
@@ -84,6 +85,7 @@ public final class EventEncoder {
       signed(published.keyHash());
       signed(published.ttl());
       text(published.applicationId());
+      lastFlag(published.unsampled());
       return RecordType.PUBLISHED;
     }
     if (event instanceof Attempted attempted) {
@@ -93,6 +95,7 @@ public final class EventEncoder {
       word(attempted.cause());
       list(attempted.destinations());
       position(attempted.position());
+      lastFlag(attempted.fallback());
       return RecordType.ATTEMPTED;
     }
     if (event instanceof Received received) {
@@ -148,6 +151,11 @@ public final class EventEncoder {
       number(ordinal(incident.trouble()));
       flag(incident.over());
       return RecordType.INCIDENT;
+    }
+    if (event instanceof FlagsSeen seen) {
+      text(seen.version());
+      text(seen.process());
+      return RecordType.FLAGS_SEEN;
     }
     if (event instanceof Gap gap) {
       signed(gap.from() - gap.at());

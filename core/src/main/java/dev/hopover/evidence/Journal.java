@@ -1,5 +1,7 @@
 package dev.hopover.evidence;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Micros;
@@ -15,6 +17,15 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -25,6 +36,8 @@ import org.slf4j.LoggerFactory;
 public final class Journal implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Journal.class);
   private static final Duration FLUSH_INTERVAL = Duration.ofMillis(50);
+  private static final Duration BRIEFLY = Duration.ofMillis(250);
+  private static final Duration CLOSE_LIMIT = Duration.ofSeconds(5);
   private static final long HEARTBEAT_MICROS = 200_000;
   private static final long PART_BYTES = 16 << 20;
   private static final int MAX_PARTS = 256;
@@ -36,6 +49,9 @@ public final class Journal implements AutoCloseable {
   private final JournalFiles files;
   private final Threads.Repeating flusher;
 
+  private final ExecutorService disk = Executors.newSingleThreadExecutor(Threads.named("disk"));
+  private volatile Future<?> overdue = CompletableFuture.completedFuture(null);
+  private @Nullable Shipper shipper;
   private final Object appending = new Object();
   private List<Event> waiting = new ArrayList<>();
   private boolean dropped;
@@ -54,13 +70,19 @@ public final class Journal implements AutoCloseable {
   }
 
   public static Journal open(Config config, Clock clock) {
-    return new Journal(
-        config.evidence(),
-        new SecureRandom().nextLong(),
-        Origin.of(config),
-        clock,
-        PART_BYTES,
-        MAX_PARTS);
+    Journal journal =
+        new Journal(
+            config.evidence(),
+            new SecureRandom().nextLong(),
+            Origin.of(config),
+            clock,
+            PART_BYTES,
+            MAX_PARTS);
+    if (config.shipping() != null) {
+      journal.shipper =
+          new Shipper(config.shipping(), config.evidence(), journal.id, journal::flush);
+    }
+    return journal;
   }
 
   /** Random at each start. A publisher's is also the publisher in its stamps. */
@@ -107,8 +129,37 @@ public final class Journal implements AutoCloseable {
     }
   }
 
+  /**
+   * Like {@link #flush}, for real work, which a disk that hangs may hold up only once, and briefly.
+   */
+  public void flushBriefly() {
+    if (!overdue.isDone()) {
+      return;
+    }
+    Future<?> flushing = null;
+    try {
+      flushing = disk.submit(this::flush);
+      flushing.get(BRIEFLY.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (TimeoutException e) {
+      overdue = requireNonNull(flushing);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException | RejectedExecutionException e) {
+      LOG.debug("The journal was not flushed", e);
+    }
+  }
+
+  /** Returns within a limit, even if the disk hangs. */
   @Override
   public void close() {
+    Threads.within("journal", CLOSE_LIMIT, this::end);
+    disk.shutdown();
+    if (shipper != null) {
+      shipper.close();
+    }
+  }
+
+  private void end() {
     flusher.close();
     append(new Ended(now()));
     synchronized (this) {

@@ -1,10 +1,13 @@
 package dev.hopover.evidence;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.Lane;
+import dev.hopover.Micros;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.ProcessEvent.FlagsSeen;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import java.io.FileOutputStream;
@@ -16,6 +19,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one journal's blocks into a series of files, each readable alone. Not thread-safe. */
@@ -26,6 +33,8 @@ final class JournalFiles {
   private final long partBytes;
   private final int maxParts;
   private final Map<Lane, Attached> attached = new LinkedHashMap<>();
+  private @Nullable FlagsSeen flagsSeen;
+  private long checkedAt;
   private EventEncoder encoder = new EventEncoder();
   private @Nullable OutputStream out;
   private long written;
@@ -43,7 +52,8 @@ final class JournalFiles {
   /** Writes one block. After a failure the same events can be written again, to a new file. */
   void write(List<Event> events, long now) throws IOException {
     try {
-      OutputStream file = out == null || written >= partBytes ? startPart(now) : out;
+      OutputStream file =
+          out == null || written >= partBytes || isWiped(now) ? startPart(now) : out;
       events.forEach(encoder::write);
       encoder.write(new Heartbeat(now));
       byte[] block = Block.frame(nextBlock, encoder.take());
@@ -59,6 +69,8 @@ final class JournalFiles {
         attached.put(attach.lane(), attach);
       } else if (event instanceof Detached detach) {
         attached.remove(detach.lane());
+      } else if (event instanceof FlagsSeen seen) {
+        flagsSeen = seen;
       }
     }
   }
@@ -69,6 +81,15 @@ final class JournalFiles {
     if (file != null) {
       file.close();
     }
+  }
+
+  /** Writing to a file that was deleted succeeds, and is read by nobody. */
+  private boolean isWiped(long now) {
+    if (Math.abs(now - checkedAt) < Micros.SECOND) {
+      return false;
+    }
+    checkedAt = now;
+    return Files.notExists(file(part));
   }
 
   private OutputStream startPart(long now) throws IOException {
@@ -88,11 +109,27 @@ final class JournalFiles {
     encoder = new EventEncoder();
     encoder.write(new Opened(now, id, part, origin));
     attached.values().forEach(encoder::write);
+    if (flagsSeen != null) {
+      encoder.write(flagsSeen);
+    }
     return file;
   }
 
   private Path file(int number) {
+    return file(directory, id, number);
+  }
+
+  static Path file(Path directory, long journal, int part) {
     return directory.resolve(
-        String.format(Locale.ROOT, "%016x-%06d%s", id, number, Block.EXTENSION));
+        String.format(Locale.ROOT, "%016x-%06d%s", journal, part, Block.EXTENSION));
+  }
+
+  /** The numbers of the journal's files in the folder. */
+  static IntStream parts(Path directory, long journal) {
+    Pattern name = Pattern.compile("%016x-(\\d{1,9})\\%s".formatted(journal, Block.EXTENSION));
+    return Stream.of(requireNonNullElse(directory.toFile().list(), new String[0]))
+        .map(name::matcher)
+        .filter(Matcher::matches)
+        .mapToInt(match -> Integer.parseInt(match.group(1)));
   }
 }

@@ -2,6 +2,7 @@ package dev.hopover.evidence;
 
 import dev.hopover.Broker;
 import dev.hopover.Lane;
+import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.StreamId;
 import java.util.List;
@@ -31,6 +32,7 @@ public sealed interface MessageEvent extends Event {
    * @param keyHash a salted hash of the ordering key; 0 without one
    * @param ttl microseconds that RabbitMQ may keep it; -1 without a limit
    * @param applicationId empty without one
+   * @param unsampled whether the route's sample left it without a shadow copy
    */
   record Published(
       long at,
@@ -42,14 +44,22 @@ public sealed interface MessageEvent extends Event {
       List<String> subscribers,
       long keyHash,
       long ttl,
-      String applicationId)
-      implements MessageEvent {}
+      String applicationId,
+      boolean unsampled)
+      implements MessageEvent {
+    /** The role of its copy on the broker, or null if it has none there. */
+    public @Nullable Role roleOn(Broker broker) {
+      Role role = stage.roleOn(broker);
+      return unsampled && role == Role.SHADOW ? null : role;
+    }
+  }
 
   /**
    * An attempt to hand one copy to a broker ended.
    *
    * @param cause a few fixed words, such as "unroutable"; empty when confirmed
    * @param destinations where each subscriber's copy waits; empty where that is not known
+   * @param fallback whether it is a live copy that RabbitMQ got because Pulsar did not take it
    */
   record Attempted(
       long at,
@@ -60,7 +70,8 @@ public sealed interface MessageEvent extends Event {
       Result result,
       String cause,
       List<String> destinations,
-      @Nullable Position position)
+      @Nullable Position position,
+      boolean fallback)
       implements MessageEvent {}
 
   /**

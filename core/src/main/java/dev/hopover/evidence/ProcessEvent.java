@@ -34,6 +34,9 @@ public sealed interface ProcessEvent extends Event {
   /** A trouble with a broker began, or is over. */
   record Incident(long at, Broker broker, Trouble trouble, boolean over) implements ProcessEvent {}
 
+  /** A publisher has begun to use this version of the flags. */
+  record FlagsSeen(long at, String version, String process) implements ProcessEvent {}
+
   /** Records between the two times are missing. */
   record Gap(long at, long from) implements ProcessEvent {}
 

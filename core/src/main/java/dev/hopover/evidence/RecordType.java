@@ -14,5 +14,6 @@ enum RecordType {
   RECEIVED,
   SETTLED,
   REQUEUED,
-  INCIDENT
+  INCIDENT,
+  FLAGS_SEEN
 }

@@ -93,6 +93,11 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
     }
   }
 
+  /** Its last file alone, which begins with what the process was doing by then. */
+  public StoredJournal latest() {
+    return new StoredJournal(id, origin, parts.subList(parts.size() - 1, parts.size()));
+  }
+
   private static @Nullable Opened opening(Path file) throws IOException {
     try (InputStream in = open(file)) {
       Block first = Block.read(in);

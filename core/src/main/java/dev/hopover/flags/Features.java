@@ -4,6 +4,7 @@ import dev.hopover.BadInputException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 import org.togglz.core.repository.FeatureState;
 import org.togglz.core.repository.StateRepository;
 import org.togglz.core.util.NamedFeature;
@@ -21,9 +22,16 @@ final class Features {
 
   private Features() {}
 
-  static StoredFlags read(StateRepository repository) {
+  /** The index comes first, so a change halfway through is read again the next time. */
+  static StoredFlags read(StateRepository repository, @Nullable StoredFlags last) {
+    FeatureState index = repository.getFeatureState(INDEX);
+    String id = parameter(index, "id");
+    long revision = Long.parseLong(parameter(index, "revision"));
+    if (last != null && last.storeId().equals(id) && last.revision() == revision) {
+      return last;
+    }
     Map<String, RouteStages> routes = new HashMap<>();
-    for (String route : index(repository, "routes").split(",", -1)) {
+    for (String route : parameter(index, "routes").split(",", -1)) {
       if (!route.equals("-")) {
         FeatureState state = repository.getFeatureState(new NamedFeature(route));
         if (state == null) {
@@ -33,9 +41,7 @@ final class Features {
       }
     }
     return new StoredFlags(
-        new Flags(routes),
-        index(repository, "id"),
-        Long.parseLong(index(repository, "history-length")));
+        new Flags(routes), id, revision, Long.parseLong(parameter(index, "history-length")));
   }
 
   static void write(StoredFlags stored, StateRepository repository) {
@@ -51,6 +57,7 @@ final class Features {
             .setParameter("version", FORMAT)
             .setParameter("history-length", Long.toString(stored.historyLength()))
             .setParameter("id", stored.storeId())
+            .setParameter("revision", Long.toString(stored.revision()))
             .setParameter(
                 "routes",
                 flags.routes().isEmpty()
@@ -58,8 +65,7 @@ final class Features {
                     : String.join(",", new TreeSet<>(flags.routes().keySet()))));
   }
 
-  private static String index(StateRepository repository, String parameter) {
-    FeatureState index = repository.getFeatureState(INDEX);
+  private static String parameter(@Nullable FeatureState index, String parameter) {
     String version = index == null ? null : index.getParameter("version");
     if (index == null || version == null || index.getParameter(parameter) == null) {
       throw new BadInputException("it is empty, cut off or not a Hopover flag store");

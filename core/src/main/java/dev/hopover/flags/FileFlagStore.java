@@ -39,8 +39,8 @@ final class FileFlagStore implements FlagStore {
   }
 
   @Override
-  public Flags read() {
-    return load().flags();
+  public boolean isYetToBeMade() {
+    return Files.notExists(file) && !hasLeftTraces();
   }
 
   @Override
@@ -60,12 +60,10 @@ final class FileFlagStore implements FlagStore {
           createIfFirst();
           StoredFlags current = load();
           Update update = change.apply(current.flags());
-          if (!update.flags().equals(current.flags()) || !update.flips().isEmpty()) {
+          if (current.isChangedBy(update)) {
             FlagsFile.write(
-                new StoredFlags(
-                    update.flags(),
-                    current.storeId(),
-                    appendHistory(current.historyLength(), update.flips())),
+                current.next(
+                    update.flags(), appendHistory(current.historyLength(), update.flips())),
                 target());
           }
           return update;
@@ -92,7 +90,13 @@ final class FileFlagStore implements FlagStore {
     }
   }
 
-  synchronized StoredFlags load() {
+  @Override
+  public String toString() {
+    return file.toString();
+  }
+
+  @Override
+  public synchronized StoredFlags load() {
     try {
       byte[] content = Files.readAllBytes(file);
       if (lastParsed == null || !Arrays.equals(content, lastContent)) {
@@ -119,7 +123,7 @@ final class FileFlagStore implements FlagStore {
 
   /** A store that once existed is never started afresh: that would send everyone back. */
   private boolean createIfFirst() throws IOException {
-    boolean first = Files.notExists(file) && !hasLeftTraces();
+    boolean first = isYetToBeMade();
     if (first) {
       FlagsFile.write(StoredFlags.fresh(), file);
     }

@@ -1,6 +1,7 @@
 package dev.hopover.flags;
 
 import dev.hopover.config.Config;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 
@@ -8,7 +9,10 @@ import java.util.function.Function;
 public interface FlagStore {
 
   static FlagStore of(Config config) {
-    return new FileFlagStore(config.flags(), FlagWatcher.savedSnapshot(config));
+    Path snapshot = FlagWatcher.savedSnapshot(config);
+    return config.flagsDatabase() == null
+        ? new FileFlagStore(config.flags(), snapshot)
+        : new PostgresFlagStore(config.flagsDatabase(), snapshot);
   }
 
   /**
@@ -16,7 +20,14 @@ public interface FlagStore {
    *
    * @throws UnreachableException if the store is missing, empty or unreadable
    */
-  Flags read();
+  StoredFlags load();
+
+  default Flags read() {
+    return load().flags();
+  }
+
+  /** Whether there is no store, and no sign that there ever was one. */
+  boolean isYetToBeMade();
 
   /**
    * Creates a store with everyone on RabbitMQ; false, and nothing changes, if there is one.

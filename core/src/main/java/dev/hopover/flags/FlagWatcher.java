@@ -12,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -26,15 +25,22 @@ public final class FlagWatcher implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(FlagWatcher.class);
   private static final Duration REFRESH = Duration.ofMillis(200);
 
-  private final Supplier<StoredFlags> source;
+  /**
+   * An application's repository may cache a route for longer than the index that vouches for it.
+   */
+  private static final Duration READ_WHOLE = Duration.ofSeconds(5);
+
+  private final FlagSource source;
   private final Path snapshotFile;
   private final List<Threads.Repeating> threads;
   private volatile StoredFlags current;
   private @Nullable StoredFlags saved;
+  private boolean onStandIn;
+  private long readWholeNanos = System.nanoTime();
   private final Complaint unread = new Complaint(FlagWatcher.class);
   private final Complaint unsaved = new Complaint(FlagWatcher.class);
 
-  private FlagWatcher(Config config, Supplier<StoredFlags> source) {
+  private FlagWatcher(Config config, FlagSource source) {
     this.source = source;
     snapshotFile = savedSnapshot(config);
     current = firstFlags(source, snapshotFile, config.flagsFallback());
@@ -46,15 +52,18 @@ public final class FlagWatcher implements AutoCloseable {
   }
 
   public static FlagWatcher watch(Config config) {
-    return new FlagWatcher(config, new FileFlagStore(config.flags(), savedSnapshot(config))::load);
+    FlagStore store = FlagStore.of(config);
+    return new FlagWatcher(
+        config,
+        store instanceof PostgresFlagStore database ? database.follower() : last -> store.load());
   }
 
   public static FlagWatcher watch(Config config, StateRepository repository) {
     return new FlagWatcher(
         config,
-        () -> {
+        last -> {
           try {
-            return Features.read(repository);
+            return Features.read(repository, last);
           } catch (RuntimeException e) {
             throw new UnreachableException(
                 e, "cannot read flags from the Togglz repository (%s)", HopoverException.reason(e));
@@ -70,20 +79,26 @@ public final class FlagWatcher implements AutoCloseable {
     return current.flags();
   }
 
+  /** Of the flags that are in use. */
+  public String version() {
+    return current.version();
+  }
+
   @Override
   public void close() {
     threads.forEach(Threads.Repeating::close);
+    source.close();
   }
 
-  private static StoredFlags firstFlags(
-      Supplier<StoredFlags> source, Path snapshotFile, @Nullable Path fallback) {
+  private StoredFlags firstFlags(FlagSource source, Path snapshotFile, @Nullable Path fallback) {
     try {
-      return source.get();
+      return source.load(null);
     } catch (UnreachableException failure) {
       for (Path file : fallback == null ? List.of(snapshotFile) : List.of(snapshotFile, fallback)) {
         try {
           StoredFlags standIn = new FileFlagStore(file, snapshotFile).load();
           LOG.warn("Starting from {}: {}", file, failure.getMessage());
+          onStandIn = true;
           return standIn;
         } catch (UnreachableException alsoFailed) {
           failure.addSuppressed(alsoFailed);
@@ -95,14 +110,19 @@ public final class FlagWatcher implements AutoCloseable {
 
   private void refresh() {
     try {
-      StoredFlags next = source.get();
-      if (!next.storeId().equals(current.storeId()) && !current.flags().routes().isEmpty()) {
+      boolean whole = System.nanoTime() - readWholeNanos > READ_WHOLE.toNanos();
+      StoredFlags next = source.load(whole ? null : current);
+      readWholeNanos = whole ? System.nanoTime() : readWholeNanos;
+      if (!onStandIn
+          && !next.storeId().equals(current.storeId())
+          && !current.flags().routes().isEmpty()) {
         throw new UnreachableException(
             null,
             "the flag store was made anew; restore the old one from %s, or restart to accept it",
             snapshotFile);
       }
       current = next;
+      onStandIn = false;
       unread.withdraw();
     } catch (UnreachableException e) {
       unread.make("The last good flags stay in use: {}", e.getMessage());
@@ -115,8 +135,8 @@ public final class FlagWatcher implements AutoCloseable {
       if (!latest.equals(saved)) {
         Files.createDirectories(requireNonNull(snapshotFile.toAbsolutePath().getParent()));
         FlagsFile.write(latest, snapshotFile);
-        saved = latest;
       }
+      saved = latest;
       unsaved.withdraw();
     } catch (IOException e) {
       unsaved.make("Cannot save {}: {}", snapshotFile, HopoverException.reason(e));

@@ -27,7 +27,7 @@ final class FlagsFile {
   static StoredFlags parse(byte[] content) throws IOException {
     Properties properties = new Properties();
     properties.load(new ByteArrayInputStream(content));
-    return Features.read(repositoryOn(properties));
+    return Features.read(repositoryOn(properties), null);
   }
 
   static void write(StoredFlags stored, Path file) throws IOException {

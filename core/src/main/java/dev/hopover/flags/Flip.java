@@ -1,5 +1,6 @@
 package dev.hopover.flags;
 
+import dev.hopover.Stage;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -7,8 +8,8 @@ import org.jspecify.annotations.Nullable;
  * One line of the flags' history.
  *
  * @param when an ISO-8601 instant
- * @param customer null when the route's percentage in shadow changed
- * @param from a stage, or a percentage
+ * @param customer null when the route's default or its percentage in shadow changed
+ * @param from a stage, like {@code shadow} or {@code default shadow}, or a percentage
  * @param overridden the gates that refused, if the flip was forced
  */
 public record Flip(
@@ -20,4 +21,13 @@ public record Flip(
     String to,
     String why,
     boolean forced,
-    List<String> overridden) {}
+    List<String> overridden) {
+  /** Whether it took live traffic back to RabbitMQ. */
+  public boolean leavesPulsar() {
+    return isLiveOnPulsar(from) && !isLiveOnPulsar(to);
+  }
+
+  private static boolean isLiveOnPulsar(String stage) {
+    return stage.endsWith(Stage.CUTOVER.toString()) || stage.endsWith(Stage.PULSAR.toString());
+  }
+}

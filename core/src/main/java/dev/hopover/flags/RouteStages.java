@@ -5,8 +5,11 @@ import dev.hopover.Stage;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The stages of one route: named customers, a percentage in shadow, and the rest.
@@ -32,15 +35,37 @@ public record RouteStages(Map<String, Stage> named, double shadowPercent, Stage 
         : defaultStage;
   }
 
+  /** The default, and every stage that has a named customer. */
+  public Set<Stage> inUse() {
+    Set<Stage> stages = EnumSet.of(defaultStage);
+    stages.addAll(named.values());
+    return stages;
+  }
+
+  public RouteStages withDefault(Stage stage) {
+    return new RouteStages(named, shadowPercent, stage);
+  }
+
   public RouteStages with(Collection<String> customers, Stage stage) {
+    return with(
+        customers.stream()
+            .distinct()
+            .collect(Collectors.toMap(customer -> customer, customer -> stage)));
+  }
+
+  public RouteStages with(Map<String, Stage> stages) {
     Map<String, Stage> changed = new HashMap<>(named);
-    customers.forEach(customer -> changed.put(Customers.check(customer), stage));
+    stages.forEach((customer, stage) -> changed.put(Customers.check(customer), stage));
     return new RouteStages(changed, shadowPercent, defaultStage);
   }
 
-  /** The percentage as text, like 2.5%. */
   public String shadowShare() {
-    return BigDecimal.valueOf(shadowPercent).stripTrailingZeros().toPlainString() + '%';
+    return share(shadowPercent);
+  }
+
+  /** A percentage as text, like 2.5%. */
+  public static String share(double percent) {
+    return BigDecimal.valueOf(percent).stripTrailingZeros().toPlainString() + '%';
   }
 
   public RouteStages withShadowPercent(double percent) {

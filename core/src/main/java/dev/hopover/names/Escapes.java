@@ -2,6 +2,7 @@ package dev.hopover.names;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.net.URLDecoder;
 import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.HexFormat;
@@ -26,6 +27,12 @@ final class Escapes {
     return encoded.length() <= MAX_VALUE_LENGTH
         ? encoded.toString()
         : encoded.substring(0, MAX_VALUE_LENGTH / 2) + "==" + digest(value);
+  }
+
+  /** The reverse of {@link #value}. */
+  static String read(String escaped) {
+    return URLDecoder.decode(
+        escaped.replace("%", "%25").replace("+", "%2B").replaceAll("=(?=[0-9A-F]{2})", "%"), UTF_8);
   }
 
   /** Escapes the one character that the pattern matches in each reserved word. */

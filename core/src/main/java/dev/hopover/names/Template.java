@@ -1,10 +1,14 @@
 package dev.hopover.names;
 
 import dev.hopover.BadInputException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.commons.text.similarity.LevenshteinDistance;
@@ -53,6 +57,45 @@ public record Template(List<String> literals, List<String> variables) {
   public Pattern pattern() {
     return Pattern.compile(
         literals.stream().map(Pattern::quote).collect(Collectors.joining(".+")), Pattern.DOTALL);
+  }
+
+  public static Predicate<String> anyOf(List<Template> templates) {
+    List<Pattern> patterns = templates.stream().map(Template::pattern).toList();
+    return name -> patterns.stream().anyMatch(pattern -> pattern.matcher(name).matches());
+  }
+
+  /** How much of a name is not variables. */
+  public int fixedLength() {
+    return literals.stream().mapToInt(String::length).sum();
+  }
+
+  /** Fills in the customer, and leaves the other variables. */
+  public Template forCustomer(String customer) {
+    List<String> around = new ArrayList<>(List.of(literals.get(0)));
+    List<String> left = new ArrayList<>();
+    for (int i = 0; i < variables.size(); i++) {
+      if (variables.get(i).equals(CUSTOMER)) {
+        around.set(left.size(), around.get(left.size()) + customer + literals.get(i + 1));
+      } else {
+        left.add(variables.get(i));
+        around.add(literals.get(i + 1));
+      }
+    }
+    return new Template(around, left);
+  }
+
+  /** The customer in one of the template's names. Where that is ambiguous, variables end early. */
+  public Optional<String> customerIn(String name) {
+    return customerIn(
+        name, literals.stream().map(Pattern::quote).collect(Collectors.joining("(.+?)")));
+  }
+
+  /** The regex has a group for each variable. */
+  Optional<String> customerIn(String name, String regex) {
+    Matcher values = Pattern.compile(regex, Pattern.DOTALL).matcher(name);
+    return variables.contains(CUSTOMER) && values.matches()
+        ? Optional.of(values.group(variables.indexOf(CUSTOMER) + 1))
+        : Optional.empty();
   }
 
   /** Whether a name of the other template could be taken for one of this, or the reverse. */

@@ -6,6 +6,7 @@ import dev.hopover.Role;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
@@ -104,6 +105,20 @@ public record TopicTemplate(NamespaceTemplate namespace, Template name) {
         partitions.getOrDefault(render(role, Map.of(Template.CUSTOMER, customer)), List.of());
   }
 
+  /** The customer of one of the route's live topics. A very long name does not come back whole. */
+  public Optional<String> customerIn(String topic) {
+    String inNamespace = namespaceOf(topic);
+    return namespace
+        .name()
+        .customerIn(inNamespace.substring(inNamespace.indexOf('/') + 1))
+        .or(
+            () ->
+                name.customerIn(
+                    withoutPartition(topic).substring(topic.lastIndexOf('/') + 1),
+                    regex(index -> "(.+?)")))
+        .map(Escapes::read);
+  }
+
   /** Whether a topic of the other template could be taken for one of this, or the reverse. */
   public boolean overlaps(TopicTemplate other) {
     return namespace.overlaps(other.namespace) && name.overlaps(other.name);
@@ -123,7 +138,7 @@ public record TopicTemplate(NamespaceTemplate namespace, Template name) {
         namespace.render(role, Map.of(Template.CUSTOMER, customer))::equals,
         index ->
             name.variables().get(index).equals(Template.CUSTOMER)
-                ? spellings(encode(index, customer))
+                ? spellings(encode(index, customer), "p_DR.")
                 : isLast(index) ? ".+" : "[^" + separator(index) + "]+");
   }
 
@@ -139,19 +154,19 @@ public record TopicTemplate(NamespaceTemplate namespace, Template name) {
   private String regex(IntFunction<String> valueAt) {
     List<String> literals = new ArrayList<>();
     for (String literal : name.literals()) {
-      literals.add(literals.isEmpty() ? literal.replace(".", "\\.") : spellings(literal));
+      literals.add(literals.isEmpty() ? literal.replace(".", "\\.") : spellings(literal, "p_DR"));
     }
     return new Template(literals, name.variables()).join(valueAt);
   }
 
   /** A regex for the text, allowing for a character that was escaped to break a reserved word. */
-  private static String spellings(String text) {
+  private static String spellings(String text, String escapable) {
     StringBuilder regex = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char letter = text.charAt(i);
       String plain = letter == '.' ? "\\." : String.valueOf(letter);
       regex.append(
-          "p_DR.".indexOf(letter) < 0 ? plain : "(?:" + plain + '|' + Escapes.unit(letter) + ')');
+          escapable.indexOf(letter) < 0 ? plain : "(?:" + plain + '|' + Escapes.unit(letter) + ')');
     }
     return regex.toString();
   }

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ConfigTest {
   private static final String FILE =
@@ -138,6 +139,44 @@ class ConfigTest {
         .hasMessageContaining(message)
         .hasMessageNotContaining("s3cret")
         .hasMessageNotContaining("\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "postgres://app:${file:password}@db:5432/flags?sslmode=verify-full",
+        "jdbc:postgresql://db:5432/flags?user=app&password=${file:password}&sslmode=verify-full"
+      })
+  void aDatabaseIsNamedAsPsqlOrJdbcWouldAndNeverShowsItsPassword(String address)
+      throws IOException {
+    Config config = load(FILE.replace("flags.properties", '"' + address + '"'));
+
+    assertThat(config.flagsDatabase().url())
+        .isEqualTo(
+            "jdbc:postgresql://db:5432/flags?user=app&password=s3cret%40%2F%3A%2B%20%25&sslmode=verify-full");
+    assertThat(config.toString()).contains("postgresql://db:5432/flags").doesNotContain("s3cret");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "8080\" }|8080\", tls: { ca: password } }|no address here uses TLS",
+        "\"http://127.0.0.1:8080\" }|\"https://h\", tls: { ca: password } }|have to be PEM",
+        "\"http://127.0.0.1:8080\" }|\"https://h\", tls: { key: password } }|name both",
+        "8080\" }|8080\", token: s3cret, auth: { plugin: p } }|remove one of the two",
+        "15672\" }|15672\", addresses: [\"amqp://app:s3cret@b\"] }|host:5672",
+        "flags.properties|postgres://app:s3cret@db|not of the form postgresql://",
+        "flags.properties|postgress://app:s3cret@db/flags|not of the form postgresql://",
+        "evidence: evidence|ship: { topic: marketing/email/journals }|would consume the journals' topic",
+        "work: 20ms|sample: 0%|sample is above 0%"
+      })
+  void aFleetsSettingsAreCheckedAtLoad(String right, String wrong, String complaint) {
+    assertThatThrownBy(() -> load(FILE.replace(right, wrong)))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(complaint)
+        .hasMessageNotContaining("s3cret");
   }
 
   private Config load(String text) throws IOException {

@@ -1,5 +1,6 @@
 package dev.hopover.evidence;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -17,9 +18,12 @@ import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
+import dev.hopover.evidence.ProcessEvent.FlagsSeen;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import java.io.BufferedInputStream;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -30,6 +34,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class JournalTest {
@@ -48,7 +53,8 @@ class JournalTest {
               List.of("mailer", "audit"),
               -77,
               60_000,
-              "order-1"),
+              "order-1",
+              false),
           new Attempted(
               9,
               STREAM,
@@ -58,9 +64,19 @@ class JournalTest {
               Result.CONFIRMED,
               "",
               List.of("topic", "topic"),
-              new Position(4, 0)),
+              new Position(4, 0),
+              false),
           new Attempted(
-              12, STREAM, 300, Broker.RABBITMQ, 2, Result.SHED, "buffer full", List.of(), null),
+              12,
+              STREAM,
+              300,
+              Broker.RABBITMQ,
+              2,
+              Result.SHED,
+              "buffer full",
+              List.of(),
+              null,
+              false),
           new Received(20, STREAM, 300, LANE, 1, false, false),
           new Settled(21, STREAM, 300, LANE, Settlement.DEAD_LETTER),
           new Sample(
@@ -84,6 +100,11 @@ class JournalTest {
       List.of(
           new Received(60, STREAM, 300, LANE, 1, true, true),
           new Requeued(61, STREAM, 300, LANE, 2, 9000, "retries", new Position(7, 8)),
+          new Attached(61, LANE, true),
+          new FlagsSeen(61, "id/12", "web-1 pid 7"),
+          new Published(61, STREAM, 301, 61, false, Stage.CUTOVER, List.of(), 0, -1, "", true),
+          new Attempted(
+              61, STREAM, 301, Broker.RABBITMQ, 2, Result.CONFIRMED, "", List.of(), null, true),
           new Incident(62, Broker.RABBITMQ, Trouble.BLOCKED, true),
           new Sample(
               70,
@@ -184,6 +205,25 @@ class JournalTest {
       assertThat(journal.flush()).isTrue();
     }
     assertThat(read()).containsSubsequence(EVERY_KIND).containsOnlyOnceElementsOf(EVERY_KIND);
+  }
+
+  @Test
+  @Timeout(60)
+  void aDiskThatHangsHoldsUpNeitherRealWorkNorClosing() throws Exception {
+    // Opening a pipe that nobody reads never returns.
+    Path pipe = JournalFiles.file(directory, 1, 0);
+    assertThat(new ProcessBuilder("mkfifo", pipe.toString()).start().waitFor()).isZero();
+
+    try (Journal journal = open(1 << 20, 4)) {
+      for (int i = 0; i < 1000; i++) {
+        journal.append(new Settled(i, STREAM, i, LANE, Settlement.ACK));
+        journal.flushBriefly();
+      }
+    }
+
+    try (InputStream thawed = new BufferedInputStream(new FileInputStream(pipe.toFile()))) {
+      assertThat(thawed.readAllBytes()).startsWith(Block.MAGIC.getBytes(UTF_8));
+    }
   }
 
   private void write(int blocks, long partBytes, int maxParts) {

@@ -178,8 +178,10 @@ class FlagsTest {
             config.rabbitmq(),
             config.pulsar(),
             directory.resolve("unmounted"),
+            null,
             config.flags(),
             config.evidence(),
+            null,
             null,
             List.of());
 

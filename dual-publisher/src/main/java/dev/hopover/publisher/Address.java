@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A route and the values of its variables: all that decides a message's queues and topic. */
 final class Address {
+  /** Variables can take any number of values, so what is cached by address is dropped past this. */
+  static final int MAX_REMEMBERED = 100_000;
+
   final Route route;
   final Map<String, String> values;
   private final int hash;

@@ -1,6 +1,7 @@
 package dev.hopover.publisher;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.BadInputException;
 import dev.hopover.Broker;
@@ -9,8 +10,10 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.StreamId;
 import dev.hopover.Threads;
+import dev.hopover.brokers.Embedding;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.ProcessEvent.FlagsSeen;
 import dev.hopover.flags.FlagWatcher;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -35,9 +38,12 @@ import org.togglz.core.repository.StateRepository;
 public final class DualPublisher implements AutoCloseable {
   private static final Duration SWEEP_INTERVAL = Duration.ofMillis(250);
 
+  private static final String PROCESS =
+      (requireNonNullElse(System.getenv("HOSTNAME"), "") + " pid " + ProcessHandle.current().pid())
+          .strip();
+
   private final Config config;
   private final Clock clock;
-  private final Duration bufferWait;
   private final Duration closeTimeout;
   private final FlagWatcher flags;
   private final Journal journal;
@@ -47,30 +53,25 @@ public final class DualPublisher implements AutoCloseable {
   private final Threads.Repeating sweeper;
   private final Map<StreamId, PublishStream> streams = new ConcurrentHashMap<>();
   private final AtomicBoolean closed = new AtomicBoolean();
+  private final Callbacks callbacks = new Callbacks();
+  private final CompletableFuture<Void> ended = new CompletableFuture<>();
+  private String flagsVersion = "";
 
-  private DualPublisher(Builder builder) {
-    config = builder.config;
-    clock = builder.clock;
-    bufferWait = builder.bufferWait;
-    closeTimeout = builder.closeTimeout;
-    flags =
-        builder.flags == null
-            ? FlagWatcher.watch(config)
-            : FlagWatcher.watch(config, builder.flags);
+  private DualPublisher(Embedding embedding, Limits limits, @Nullable StateRepository repository) {
+    config = embedding.config();
+    clock = embedding.clock();
+    closeTimeout = limits.closeTimeout();
+    flags = repository == null ? FlagWatcher.watch(config) : FlagWatcher.watch(config, repository);
     journal = Journal.open(config, clock);
     for (Broker broker : Broker.values()) {
-      live.put(broker, new Outbox(config, broker, Role.LIVE, journal, builder.liveBufferBytes));
-      shadow.put(
-          broker, new Outbox(config, broker, Role.SHADOW, journal, builder.shadowBufferBytes));
+      live.put(broker, new Outbox(embedding, limits, broker, Role.LIVE, journal));
+      shadow.put(broker, new Outbox(embedding, limits, broker, Role.SHADOW, journal));
     }
-    List<Outbox> all = Stream.concat(live.values().stream(), shadow.values().stream()).toList();
-    Duration confirmTimeout = builder.confirmTimeout;
-    outboxes = all;
-    sweeper =
-        Threads.repeat(
-            "timeouts",
-            SWEEP_INTERVAL,
-            () -> all.forEach(outbox -> outbox.giveUpOlderThan(confirmTimeout)));
+    outboxes =
+        Stream.of(Broker.PULSAR, Broker.RABBITMQ)
+            .flatMap(broker -> Stream.of(live.get(broker), shadow.get(broker)))
+            .toList();
+    sweeper = Threads.repeat("timeouts", Duration.ZERO, SWEEP_INTERVAL, this::sweep);
   }
 
   /** Opens a publisher on a hopover.yaml, with the default limits. */
@@ -85,8 +86,8 @@ public final class DualPublisher implements AutoCloseable {
   /**
    * Returns at once, unless the live buffer is full.
    *
-   * @return completes when the live broker confirms, or with a {@link PublishException}. It does so
-   *     on a client's network thread, so do not block in its callbacks.
+   * @return completes when the live broker confirms, or with a {@link PublishException}. One thread
+   *     completes them all, so a callback that blocks delays the others.
    * @throws BadInputException if the route is unknown or does not accept the message
    */
   public CompletableFuture<Confirmation> publish(Message message) {
@@ -94,51 +95,50 @@ public final class DualPublisher implements AutoCloseable {
     Instant now = clock.instant();
     Envelope envelope = Envelope.of(message, stream, now);
     Stage stage = flags.current().stageOf(message.route, message.customer);
-    Outbox liveOutbox = requireNonNull(live.get(stage.live()));
+    LiveCopy liveCopy =
+        new LiveCopy(
+            envelope,
+            stream,
+            stage,
+            requireNonNull(live.get(stage.live())),
+            requireNonNull(live.get(Broker.RABBITMQ)),
+            callbacks);
     Outbox shadowOutbox = shadow.get(stage.shadow());
-    boolean hasRoom = liveOutbox.reserve(envelope, bufferWait);
-    CompletableFuture<Confirmation> confirmation = new CompletableFuture<>();
     synchronized (stream) {
       long sequence = stream.takeSequence();
-      journal.append(envelope.published(Micros.of(now), stream, sequence, stage));
-      liveOutbox.accept(
-          envelope,
-          stream.id,
-          sequence,
-          hasRoom,
-          fault -> {
-            String messageId = stream.id.messageId(sequence);
-            if (fault == null) {
-              confirmation.complete(new Confirmation(messageId, stage));
-            } else {
-              confirmation.completeExceptionally(
-                  new PublishException(stage.live(), messageId, fault));
-            }
-          });
-      if (shadowOutbox != null) {
+      boolean unsampled =
+          shadowOutbox != null && !stream.route.shadowCopies().includes(stream.id, sequence);
+      journal.append(envelope.published(Micros.of(now), stream, sequence, stage, unsampled));
+      liveCopy.send(sequence);
+      if (shadowOutbox != null && !unsampled) {
+        Envelope copy = envelope.forShadow(stream.id);
         shadowOutbox.accept(
-            envelope,
-            stream.id,
+            copy,
+            stream,
             sequence,
-            shadowOutbox.reserve(envelope, Duration.ZERO),
+            Copy.Purpose.USUAL,
+            shadowOutbox.admit(copy, stream.flow(shadowOutbox)),
             fault -> {});
       }
     }
-    return confirmation;
+    return liveCopy.confirmation;
   }
 
   /** Opens the destinations that such a message has at a stage, so that the first need not wait. */
   public CompletableFuture<Void> prepare(Message example, Stage stage) {
     Address address = stream(example.route, example.customer).address(example.variables);
-    return CompletableFuture.allOf(
-        Stream.of(live.get(stage.live()), shadow.get(stage.shadow()))
-            .filter(Objects::nonNull)
-            .map(outbox -> outbox.prepare(address))
-            .toArray(CompletableFuture<?>[]::new));
+    CompletableFuture<Void> opened =
+        CompletableFuture.allOf(
+            Stream.of(live.get(stage.live()), shadow.get(stage.shadow()))
+                .filter(Objects::nonNull)
+                .map(outbox -> outbox.prepare(address))
+                .toArray(CompletableFuture<?>[]::new));
+    return CompletableFuture.anyOf(opened, ended).thenAccept(unused -> {});
   }
 
   /** How many live and shadow copies wait to be sent or confirmed. */
   public int openCopies() {
+    // Pulsar's first: a copy that falls back enters RabbitMQ's outbox before it leaves Pulsar's.
     int copies = 0;
     for (Outbox outbox : outboxes) {
       copies += outbox.openCopies();
@@ -153,16 +153,38 @@ public final class DualPublisher implements AutoCloseable {
       return;
     }
     boolean interrupted = Thread.interrupted();
-    long start = System.nanoTime();
-    while (openCopies() > 0 && System.nanoTime() - start < closeTimeout.toNanos()) {
-      LockSupport.parkNanos(1_000_000);
-    }
+    flush(closeTimeout.dividedBy(2));
+    requireNonNull(live.get(Broker.PULSAR))
+        .fallBack("publisher closed", "the publisher was closed before Pulsar could take it");
+    flush(closeTimeout.dividedBy(2));
     sweeper.close();
-    outboxes.forEach(Outbox::close);
+    // RabbitMQ's first, so that nothing falls back to a connection that is about to be cut.
+    live.values().forEach(Outbox::close);
+    shadow.values().forEach(Outbox::close);
+    ended.completeExceptionally(new IllegalStateException("the publisher is closed"));
+    callbacks.close();
     flags.close();
     journal.close();
     if (interrupted) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  private void flush(Duration limit) {
+    long start = System.nanoTime();
+    while (outboxes.stream().anyMatch(Outbox::isWorthWaitingFor)
+        && System.nanoTime() - start < limit.toNanos()) {
+      LockSupport.parkNanos(1_000_000);
+    }
+  }
+
+  /** Also records which flags are in use, so that a rollback can tell who has yet to see it. */
+  private void sweep() {
+    outboxes.forEach(Outbox::sweep);
+    String version = flags.version();
+    if (!version.equals(flagsVersion)) {
+      flagsVersion = version;
+      journal.append(new FlagsSeen(journal.now(), version, PROCESS));
     }
   }
 
@@ -178,40 +200,36 @@ public final class DualPublisher implements AutoCloseable {
   }
 
   /** Holds every limit of a publisher. */
-  public static final class Builder {
-    private final Config config;
+  public static final class Builder extends Embedding.Builder<Builder> {
     private @Nullable StateRepository flags;
-    private Clock clock = Clock.systemUTC();
+
     private int liveBufferBytes = 32 << 20;
     private int shadowBufferBytes = 32 << 20;
     private Duration bufferWait = Duration.ofSeconds(10);
     private Duration confirmTimeout = Duration.ofSeconds(30);
     private Duration closeTimeout = Duration.ofSeconds(15);
 
+    private Duration producerIdle = Duration.ofMinutes(5);
+
     private Builder(Config config) {
-      this.config = config;
+      super(config);
     }
 
-    /** Reads the flags from here instead of the configured file. */
+    /** Reads the flags from here instead of the configured store. */
     public Builder flags(StateRepository repository) {
       flags = repository;
       return this;
     }
 
-    public Builder clock(Clock clock) {
-      this.clock = clock;
-      return this;
-    }
-
     /** For each broker. When it is full, {@code publish} waits. */
     public Builder liveBufferBytes(int bytes) {
-      liveBufferBytes = positive(bytes);
+      liveBufferBytes = positive(bytes, "a buffer's size");
       return this;
     }
 
     /** For each broker. When it is full, shadow copies are shed. */
     public Builder shadowBufferBytes(int bytes) {
-      shadowBufferBytes = positive(bytes);
+      shadowBufferBytes = positive(bytes, "a buffer's size");
       return this;
     }
 
@@ -221,8 +239,15 @@ public final class DualPublisher implements AutoCloseable {
       return this;
     }
 
+    /** How long a message has for all of its attempts. */
     public Builder confirmTimeout(Duration limit) {
       confirmTimeout = limit;
+      return this;
+    }
+
+    /** After this long without a message, a topic's producer is closed. */
+    public Builder producerIdle(Duration limit) {
+      producerIdle = limit;
       return this;
     }
 
@@ -237,14 +262,21 @@ public final class DualPublisher implements AutoCloseable {
      * @throws UnreachableException if neither the flags nor a stand-in for them can be read
      */
     public DualPublisher open() {
-      return new DualPublisher(this);
+      return new DualPublisher(
+          embedding(),
+          new Limits(
+              liveBufferBytes,
+              shadowBufferBytes,
+              bufferWait,
+              confirmTimeout,
+              closeTimeout,
+              producerIdle),
+          flags);
     }
 
-    private static int positive(int bytes) {
-      if (bytes < 1) {
-        throw new BadInputException("a buffer needs at least one byte, not %d", bytes);
-      }
-      return bytes;
+    @Override
+    protected Builder self() {
+      return this;
     }
   }
 }

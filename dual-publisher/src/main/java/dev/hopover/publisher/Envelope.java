@@ -8,6 +8,7 @@ import dev.hopover.Hashes;
 import dev.hopover.Micros;
 import dev.hopover.Stage;
 import dev.hopover.Stamp;
+import dev.hopover.StreamId;
 import dev.hopover.Words;
 import dev.hopover.config.Route;
 import dev.hopover.evidence.MessageEvent.Published;
@@ -59,7 +60,8 @@ record Envelope(
         OVERHEAD_BYTES + message.payload.length + sizeOf(message.properties.getHeaders()));
   }
 
-  Published published(long at, PublishStream stream, long sequence, Stage stage) {
+  Published published(
+      long at, PublishStream stream, long sequence, Stage stage, boolean unsampled) {
     String expiration = message.properties.getExpiration();
     return new Published(
         at,
@@ -71,7 +73,24 @@ record Envelope(
         audience.names(),
         message.orderingKey == null ? 0 : Hashes.of(stream.id.publisher(), message.orderingKey) | 1,
         expiration == null ? -1 : Long.parseLong(expiration) * 1000,
-        requireNonNullElse(message.properties.getMessageId(), ""));
+        requireNonNullElse(message.properties.getMessageId(), ""),
+        unsampled);
+  }
+
+  /** What the shadow copy holds. */
+  Envelope forShadow(StreamId stream) {
+    if (!address.route.shadowCopies().filler()) {
+      return this;
+    }
+    Message filler = message.withFiller(stream.publisher());
+    return new Envelope(
+        filler,
+        address,
+        audience,
+        dueAt,
+        delayed,
+        Stamp.checksumOf(filler.payload),
+        OVERHEAD_BYTES + filler.payload.length);
   }
 
   /** Rounded up, so that no broker is told an earlier time. */

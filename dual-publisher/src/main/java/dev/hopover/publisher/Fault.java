@@ -9,11 +9,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cause a few fixed words for the evidence, which must hold no secret
  * @param explanation the details and the fix, for the application
+ * @param passing whether another attempt may do better
  */
-record Fault(Result result, String cause, String explanation, @Nullable Throwable exception) {
-
+record Fault(
+    Result result,
+    String cause,
+    String explanation,
+    @Nullable Throwable exception,
+    boolean passing) {
   static Fault of(Result result, String cause, String explanation) {
-    return new Fault(result, cause, explanation, null);
+    return new Fault(result, cause, explanation, null, false);
   }
 
   static Fault of(Result result, String cause, Throwable exception) {
@@ -21,6 +26,14 @@ record Fault(Result result, String cause, String explanation, @Nullable Throwabl
         exception instanceof HopoverException
             ? exception.getMessage()
             : HopoverException.reason(exception);
-    return new Fault(result, cause, String.valueOf(explanation), exception);
+    return new Fault(result, cause, String.valueOf(explanation), exception, false);
+  }
+
+  Fault passingIf(boolean condition) {
+    return new Fault(result, cause, explanation, exception, condition);
+  }
+
+  Fault as(Result other) {
+    return new Fault(other, cause, explanation, exception, false);
   }
 }

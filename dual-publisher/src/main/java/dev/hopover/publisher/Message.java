@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import com.rabbitmq.client.AMQP;
 import dev.hopover.BadInputException;
 import dev.hopover.Customers;
+import dev.hopover.Hashes;
 import dev.hopover.Stamp;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.brokers.PropertyMapping;
@@ -51,6 +52,20 @@ public final class Message {
 
   public static Builder to(String route, String customer) {
     return new Builder(route, Customers.check(customer));
+  }
+
+  /**
+   * Keeps of the application's data only the payload's size, the expiration and which keys are
+   * equal.
+   */
+  Message withFiller(long salt) {
+    Builder filler = new Builder(route, customer);
+    filler.payload = new byte[payload.length];
+    filler.properties =
+        new AMQP.BasicProperties.Builder().expiration(properties.getExpiration()).build();
+    filler.orderingKey =
+        orderingKey == null ? null : Long.toHexString(Hashes.of(salt, orderingKey));
+    return new Message(filler);
   }
 
   /** Not thread-safe. */
@@ -107,7 +122,7 @@ public final class Message {
       return this;
     }
 
-    /** The message's key on Pulsar. An ordered route keeps messages with one key in order. */
+    /** An ordered route keeps messages with one key in order. */
     public Builder orderingKey(String orderingKey) {
       this.orderingKey = orderingKey;
       return this;
@@ -147,6 +162,7 @@ public final class Message {
     public Message build() {
       headers.remove(Stamp.HEADER);
       headers.remove(PropertyMapping.SUBSCRIBERS);
+      headers.remove(PropertyMapping.ORDERING_KEY);
       for (String name : OwnQueues.ROUTING_HEADERS) {
         // RabbitMQ would close the channel, and cut off every other open confirm with it.
         if (headers.containsKey(name)

@@ -1,13 +1,13 @@
 package dev.hopover.publisher;
 
 import dev.hopover.Broker;
+import dev.hopover.Metrics;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
-import dev.hopover.StreamId;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.Words;
-import dev.hopover.config.Config;
+import dev.hopover.brokers.Embedding;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.Position;
@@ -19,96 +19,169 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One broker's live or shadow copies: a buffer bounded in bytes, a thread and a connection. The
- * four outboxes share none of these, so trouble in one cannot hold up another.
+ * One broker's live or shadow copies: a buffer, a breaker, a thread and a connection. The four
+ * outboxes share none of these, so trouble in one cannot hold up another.
  */
 final class Outbox {
   private static final Logger LOG = LoggerFactory.getLogger(DualPublisher.class);
+  private static final String CIRCUIT_OPEN = "circuit open";
+  private static final String NO_ANSWER = "the broker does not answer; it is slow, blocked or down";
 
-  private final Broker broker;
-  private final Role role;
+  /** Whether a copy has been given room. */
+  enum Admission {
+    ADMITTED,
+    BUFFER_FULL,
+    CIRCUIT_OPEN
+  }
+
+  final Broker broker;
+  final Role role;
+
+  private final Limits limits;
+  private final boolean rehearsal;
+  private final Metrics metrics;
   private final Journal journal;
-  private final int capacity;
-  private final Semaphore room;
+  private final Buffer buffer;
+  private final Breaker breaker;
   private final ExecutorService thread;
   private final Sender sender;
+  private final List<Runnable> gauges;
   private final Set<Copy> open = ConcurrentHashMap.newKeySet();
   private final Set<String> causesLogged = ConcurrentHashMap.newKeySet();
+  private Future<?> tidying = CompletableFuture.completedFuture(null);
 
-  Outbox(Config config, Broker broker, Role role, Journal journal, int capacity) {
+  Outbox(Embedding embedding, Limits limits, Broker broker, Role role, Journal journal) {
     this.broker = broker;
     this.role = role;
+    this.limits = limits;
     this.journal = journal;
-    this.capacity = capacity;
-    room = new Semaphore(capacity);
+    rehearsal = embedding.config().rehearsal() != null;
+    metrics = embedding.metrics();
+    buffer = new Buffer(limits.bufferBytes(role));
     thread =
         Executors.newSingleThreadExecutor(Threads.named(Words.of(role) + "-" + Words.of(broker)));
     sender =
         broker == Broker.RABBITMQ
-            ? new RabbitSender(config, role, journal)
-            : new PulsarSender(config, role, thread);
+            ? new RabbitSender(embedding.config(), role, journal)
+            : new PulsarSender(embedding, limits, role, thread);
+    breaker = new Breaker(() -> onThread(sender::ping));
+    gauges =
+        List.of(
+            metrics.gauge("hopover.publisher.buffer.bytes", broker, role, buffer::used),
+            metrics.gauge(
+                "hopover.publisher.circuit.open", broker, role, () -> breaker.isOpen() ? 1 : 0));
   }
 
-  /** Takes room for one copy, which has to be followed by {@link #accept}. */
-  boolean reserve(Envelope envelope, Duration patience) {
-    if (room.tryAcquire(bytes(envelope))) {
-      return true;
-    }
-    try {
-      return !patience.isZero()
-          && room.tryAcquire(bytes(envelope), patience.toNanos(), TimeUnit.NANOSECONDS);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return false;
-    }
+  boolean isCircuitOpen() {
+    return breaker.isOpen();
   }
 
-  /** Sends the copy if it has room, and otherwise records that it had none. */
+  /**
+   * Takes room for one copy, which has to be followed by {@link #accept}. Only a live one waits.
+   */
+  Admission admit(Envelope envelope, Flow flow) {
+    if (role == Role.SHADOW && breaker.isOpen()) {
+      return Admission.CIRCUIT_OPEN;
+    }
+    // With the broker well, it is this customer's destination that is stuck, and the caller's
+    // other customers must not wait for it again and again.
+    boolean waits = role == Role.LIVE && (!flow.waitedInVain || breaker.isOpen());
+    if (buffer.take(flow, envelope.size(), waits ? limits.bufferWait() : Duration.ZERO)) {
+      return Admission.ADMITTED;
+    }
+    flow.waitedInVain = true;
+    return Admission.BUFFER_FULL;
+  }
+
+  /** For a fallback that is decided on a thread which must not wait. */
+  Admission admitAtOnce(Envelope envelope, Flow flow) {
+    return buffer.overdraw(flow, envelope.size()) ? Admission.ADMITTED : Admission.BUFFER_FULL;
+  }
+
+  /** Sends the copy if it was admitted, and otherwise records why not. */
   void accept(
       Envelope envelope,
-      StreamId stream,
+      PublishStream stream,
       long sequence,
-      boolean hasRoom,
+      Copy.Purpose purpose,
+      Admission admission,
       Consumer<@Nullable Fault> whenEnded) {
-    Stamp stamp = new Stamp(stream, sequence, envelope.dueAt(), role, 1, 1, envelope.checksum());
-    Copy copy = new Copy(envelope, stamp, this, whenEnded);
-    if (!hasRoom) {
-      copy.giveUp("buffer full", "its buffer was full; the broker is slow, blocked or down");
-      return;
-    }
-    open.add(copy);
-    try {
-      thread.execute(() -> send(copy));
-    } catch (RejectedExecutionException e) {
-      giveUpClosing(copy);
+    Stamp stamp =
+        new Stamp(
+            stream.id, sequence, envelope.dueAt(), role, 1, 1, envelope.checksum(), rehearsal);
+    Copy copy = new Copy(envelope, stamp, stream.flow(this), purpose, this, whenEnded);
+    switch (admission) {
+      case BUFFER_FULL ->
+          copy.giveUp(
+              "buffer full",
+              "its buffer was full; the broker or the destination is slow, blocked or down");
+      case CIRCUIT_OPEN -> copy.giveUp(CIRCUIT_OPEN, NO_ANSWER);
+      case ADMITTED -> {
+        open.add(copy);
+        try {
+          thread.execute(
+              () -> {
+                send(copy);
+                letGo(copy);
+              });
+        } catch (RejectedExecutionException e) {
+          giveUpClosing(copy);
+        }
+      }
     }
   }
 
   CompletableFuture<?> prepare(Address address) {
-    return CompletableFuture.completedFuture(address).thenComposeAsync(sender::prepare, thread);
+    return onThread(() -> sender.prepare(address));
   }
 
   int openCopies() {
     return open.size();
   }
 
-  void giveUpOlderThan(Duration limit) {
+  boolean isWorthWaitingFor() {
+    return !open.isEmpty() && (role == Role.LIVE || !breaker.isOpen());
+  }
+
+  /** Gives up the copies that RabbitMQ can take instead. */
+  void fallBack(String cause, String explanation) {
+    Fault fault = Fault.of(Result.FAILED, cause, explanation);
+    open.stream()
+        .filter(copy -> copy.purpose == Copy.Purpose.HAS_FALLBACK)
+        .forEach(copy -> copy.withdraw(fault));
+  }
+
+  /** Ends the copies that have waited too long, and looks after the breaker and the connection. */
+  void sweep() {
     long now = System.nanoTime();
+    boolean waiting = false;
     for (Copy copy : open) {
-      if (now - copy.createdNanos > limit.toNanos()) {
+      waiting |= now - copy.createdNanos > Breaker.SUSPICIOUS.toNanos();
+      if (now - copy.createdNanos > limits.confirmTimeout().toNanos()) {
+        breaker.failed();
         copy.giveUp(
             "timed out",
-            "no confirm within " + Words.of(limit) + "; the broker is slow, blocked or down");
+            "no confirm within "
+                + Words.of(limits.confirmTimeout())
+                + "; the broker is slow, blocked or down");
       }
+    }
+    breaker.check(waiting);
+    if (breaker.isOpen()) {
+      fallBack(CIRCUIT_OPEN, NO_ANSWER);
+    }
+    if (broker == Broker.PULSAR && tidying.isDone()) {
+      tidying = thread.submit(sender::tidy);
     }
   }
 
@@ -116,14 +189,27 @@ final class Outbox {
     thread.shutdownNow();
     open.forEach(Outbox::giveUpClosing);
     sender.close();
+    gauges.forEach(Runnable::run);
   }
 
-  void recordConfirmed(Copy copy, List<String> destinations, @Nullable Position position) {
+  void confirmed(Copy copy, List<String> destinations, @Nullable Position position) {
     record(copy, Result.CONFIRMED, "", destinations, position);
+    metrics.time(
+        "hopover.publisher.confirm",
+        copy.stamp().stream().route(),
+        broker,
+        role,
+        System.nanoTime() - copy.createdNanos);
+    breaker.confirmed();
+    copy.flow.confirmed();
+    ended(copy, Result.CONFIRMED);
   }
 
-  void recordFault(Copy copy, Fault fault) {
-    record(copy, fault.result(), fault.cause(), List.of(), null);
+  void failed(Copy copy, Fault fault, Runnable tellTheCaller) {
+    record(copy, fault);
+    if (fault.passing()) {
+      breaker.failed();
+    }
     // Nobody waits for a shadow copy, so without this its faults would show only in the report.
     if (role == Role.SHADOW && causesLogged.add(fault.cause())) {
       LOG.warn(
@@ -131,6 +217,21 @@ final class Outbox {
           broker,
           fault.explanation());
     }
+    tellTheCaller.run();
+    ended(copy, fault.result());
+  }
+
+  void record(Copy copy, Fault fault) {
+    record(copy, fault.result(), fault.cause(), List.of(), null);
+  }
+
+  void retryLater(Copy copy) {
+    copy.flow
+        .park(copy)
+        .ifPresent(
+            millis ->
+                CompletableFuture.delayedExecutor(millis, TimeUnit.MILLISECONDS, thread)
+                    .execute(() -> copy.flow.resume().forEach(this::send)));
   }
 
   private void record(
@@ -139,7 +240,7 @@ final class Outbox {
       String cause,
       List<String> destinations,
       @Nullable Position position) {
-    Stamp stamp = copy.stamp;
+    Stamp stamp = copy.stamp();
     journal.append(
         new Attempted(
             journal.now(),
@@ -150,31 +251,43 @@ final class Outbox {
             result,
             cause,
             destinations,
-            position));
+            position,
+            copy.purpose == Copy.Purpose.IS_FALLBACK));
+  }
+
+  private void ended(Copy copy, Result result) {
+    if (metrics.registry() != null) {
+      metrics.count(
+          "hopover.publisher.copies",
+          copy.stamp().stream().route(),
+          broker,
+          role,
+          Words.of(result));
+    }
     open.remove(copy);
     letGo(copy);
   }
 
   private void send(Copy copy) {
     try {
-      sender.send(copy);
+      if (copy.isWaiting() && !copy.flow.joinsPause(copy)) {
+        sender.send(copy);
+      }
+    } catch (UnreachableException e) {
+      copy.fail(Fault.of(Result.FAILED, "unreachable", e).passingIf(true));
     } catch (RuntimeException e) {
-      copy.fail(
-          Fault.of(
-              Result.FAILED, e instanceof UnreachableException ? "unreachable" : "refused", e));
+      copy.fail(Fault.of(Result.FAILED, "refused", e));
     }
-    letGo(copy);
+  }
+
+  private CompletableFuture<?> onThread(Supplier<CompletableFuture<?>> step) {
+    return CompletableFuture.completedFuture(step).thenComposeAsync(Supplier::get, thread);
   }
 
   private void letGo(Copy copy) {
     if (copy.letGo()) {
-      room.release(bytes(copy.envelope));
+      buffer.release(copy.flow, copy.envelope.size());
     }
-  }
-
-  /** A message larger than the whole buffer travels alone. */
-  private int bytes(Envelope envelope) {
-    return Math.min(envelope.size(), capacity);
   }
 
   private static void giveUpClosing(Copy copy) {

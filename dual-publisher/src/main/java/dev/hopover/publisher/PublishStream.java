@@ -4,7 +4,6 @@ import dev.hopover.BadInputException;
 import dev.hopover.StreamId;
 import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
-import dev.hopover.config.Subscriber;
 import dev.hopover.names.Template;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,12 +22,13 @@ final class PublishStream {
   private final Audience everyone;
   private final Set<String> variables = new TreeSet<>();
   private final Address plainAddress;
+  private final Map<Outbox, Flow> flows = new ConcurrentHashMap<>(4);
   private long nextSequence;
 
   PublishStream(StreamId id, Route route) {
     this.id = id;
     this.route = route;
-    List<String> subscribers = route.subscribers().stream().map(Subscriber::name).toList();
+    List<String> subscribers = route.subscriberNames();
     everyone = new Audience(subscribers, subscribers);
     plainAddress = new Address(route, Map.of(Template.CUSTOMER, id.customer()));
     Stream.concat(
@@ -80,6 +81,11 @@ final class PublishStream {
           route.name(), routingKey);
     }
     return audience;
+  }
+
+  Flow flow(Outbox outbox) {
+    Flow known = flows.get(outbox);
+    return known != null ? known : flows.computeIfAbsent(outbox, unused -> new Flow());
   }
 
   /** The caller holds this object's lock. */

@@ -6,6 +6,7 @@ import dev.hopover.Stamp;
 import dev.hopover.brokers.ConfirmedChannel;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.config.Config;
 import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
@@ -77,7 +78,10 @@ final class RabbitRouter {
 
   private Map<String, Object> headers(Copy copy) {
     Map<String, Object> headers = new HashMap<>(copy.envelope.message().properties.getHeaders());
-    headers.put(Stamp.HEADER, copy.stamp.encode());
+    headers.put(Stamp.HEADER, copy.stamp().encode());
+    if (copy.envelope.message().orderingKey != null) {
+      headers.put(PropertyMapping.ORDERING_KEY, copy.envelope.message().orderingKey);
+    }
     if (role == Role.SHADOW) {
       OwnQueues.addressShadow(
           headers, copy.envelope.address().route, copy.envelope.audience().names());
@@ -86,6 +90,10 @@ final class RabbitRouter {
   }
 
   private RabbitTarget target(Address address) {
+    if (targets.size() > Address.MAX_REMEMBERED) {
+      targets.clear();
+      topology.forgetAll();
+    }
     return targets.computeIfAbsent(
         address,
         unused ->

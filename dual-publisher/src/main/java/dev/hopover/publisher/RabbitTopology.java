@@ -1,5 +1,6 @@
 package dev.hopover.publisher;
 
+import dev.hopover.BadInputException;
 import dev.hopover.Role;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
@@ -52,8 +53,8 @@ final class RabbitTopology {
       }
       if (!declarer.hasQueue(queue)) {
         forget(target);
-        throw new IOException(
-            "there is no queue '" + queue + "'; create it, or set rabbitmq.declare");
+        throw new BadInputException(
+            "there is no queue '%s'; create it, or set rabbitmq.declare", queue);
       }
       checkedNanos.put(queue, System.nanoTime());
     }
@@ -62,6 +63,11 @@ final class RabbitTopology {
   /** Has the target looked at again before its next message. Any thread may call it. */
   void forget(RabbitTarget target) {
     ready.remove(target);
+  }
+
+  void forgetAll() {
+    ready.clear();
+    checkedNanos.clear();
   }
 
   private void declareMissing(Route route, RabbitTarget target) throws IOException {

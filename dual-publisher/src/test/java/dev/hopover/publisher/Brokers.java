@@ -12,6 +12,7 @@ import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.Stamp;
+import dev.hopover.Words;
 import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
@@ -24,6 +25,9 @@ import dev.hopover.evidence.StoredJournal;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.RouteStages;
 import dev.hopover.sandbox.Endpoints;
+import dev.hopover.sandbox.junit.Wire;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -45,9 +49,10 @@ final class Brokers implements AutoCloseable {
   final String route = "r" + UUID.randomUUID().toString().substring(0, 8);
   final PulsarAdmin admin;
   final Channel channel;
+  final MeterRegistry meters = new SimpleMeterRegistry();
   private final Endpoints endpoints;
-  private final Path directory;
-  private final PulsarClient pulsar;
+  final Path directory;
+  final PulsarClient pulsar;
 
   Brokers(Endpoints endpoints, Path directory) throws Exception {
     this.endpoints = endpoints;
@@ -73,9 +78,51 @@ final class Brokers implements AutoCloseable {
   }
 
   Config config(RouteBuilder builder) {
+    return config(builder, endpoints.amqp(), endpoints.pulsar());
+  }
+
+  Wire wireTo(Broker broker) throws IOException {
+    return new Wire(broker == Broker.PULSAR ? endpoints.pulsar() : endpoints.amqp());
+  }
+
+  /** A publisher that reaches one broker over the wire. */
+  DualPublisher.Builder publisher(RouteBuilder builder, Stage stage, Broker wired, Wire wire) {
+    flip(stage);
+    return DualPublisher.builder(
+            wired == Broker.PULSAR
+                ? config(builder, endpoints.amqp(), wire.address())
+                : config(builder, wire.address(), endpoints.pulsar()))
+        .metrics(meters);
+  }
+
+  double gauge(String name, Broker broker, Role role) {
+    return meters
+        .get("hopover.publisher." + name)
+        .tags("broker", broker.key(), "role", Words.of(role))
+        .gauge()
+        .value();
+  }
+
+  List<Attempted> attempts(Broker broker) {
+    return attempts().stream().filter(attempt -> attempt.broker() == broker).toList();
+  }
+
+  /** How many of acme's live copies wait there. */
+  long waiting(Broker broker) throws Exception {
+    return broker == Broker.RABBITMQ
+        ? channel.messageCount(queue(Role.LIVE))
+        : admin
+            .topics()
+            .getStats(topic(Role.LIVE, "acme"), true)
+            .getSubscriptions()
+            .get(SUBSCRIPTION)
+            .getMsgBacklog();
+  }
+
+  Config config(RouteBuilder builder, String amqp, String pulsarService) {
     return Config.of(
-        RabbitSettings.of(endpoints.amqp(), endpoints.management()),
-        PulsarSettings.of(endpoints.pulsar(), endpoints.admin()),
+        RabbitSettings.of(amqp, endpoints.management()),
+        PulsarSettings.of(pulsarService, endpoints.admin()),
         directory.resolve("flags.properties"),
         directory.resolve("evidence"),
         builder.build());

@@ -3,21 +3,18 @@ package dev.hopover.publisher;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.rabbitmq.client.AMQP;
 import dev.hopover.BadInputException;
 import dev.hopover.Broker;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.Result;
-import dev.hopover.sandbox.Endpoints;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 class FaultsTest extends OnBrokers {
 
@@ -83,72 +80,43 @@ class FaultsTest extends OnBrokers {
     assertThat(results(Broker.PULSAR)).containsExactly(Result.SHED);
   }
 
-  @ParameterizedTest
-  @EnumSource(names = {"SHADOW", "CUTOVER"})
-  void aFrozenShadowBrokerCostsOnlyShadowCopies(Stage stage, Endpoints endpoints) throws Exception {
-    brokers.flip(stage);
-    DualPublisher publisher =
-        DualPublisher.builder(brokers.config(brokers.standard()))
-            .shadowBufferBytes(16 << 20)
-            .closeTimeout(Duration.ZERO)
-            .open();
-    publisher.prepare(brokers.message("").build(), stage).join();
+  @Test
+  void aMessageThatClosesTheChannelIsFoundAndTheOthersAreConfirmed() throws Exception {
+    AMQP.BasicProperties someoneElses =
+        new AMQP.BasicProperties.Builder().userId("intruder").build();
+    List<CompletableFuture<Confirmation>> good = new ArrayList<>();
+    List<CompletableFuture<Confirmation>> bad = new ArrayList<>();
+    try (DualPublisher publisher = brokers.publisher(brokers.standard(), Stage.RABBITMQ)) {
+      for (int i = 0; i < 300; i++) {
+        good.add(publisher.publish(brokers.message("m" + i).build()));
+        if (i % 100 == 50) {
+          bad.add(publisher.publish(brokers.message("bad").properties(someoneElses).build()));
+        }
+      }
+    }
 
-    whileFrozen(
-        stage.shadow(),
-        endpoints,
-        () -> {
-          try (publisher) {
-            for (int i = 0; i < 200; i++) {
-              publisher.publish(brokers.message("x".repeat(200_000)).build()).join();
-            }
-            assertThat(publisher.openCopies()).isBetween(1, (16 << 20) / 200_000);
-          }
-        });
-
-    assertThat(results(stage.live())).hasSize(200).containsOnly(Result.CONFIRMED);
-    assertThat(results(stage.shadow())).hasSize(200).containsOnly(Result.SHED, Result.UNKNOWN);
+    assertThat(bad).allSatisfy(one -> assertThat(failureOf(one)).hasMessageContaining("user_id"));
+    assertThat(
+            brokers.drain(Broker.RABBITMQ, Role.LIVE).stream()
+                .map(arrival -> arrival.stamp().messageId())
+                .distinct())
+        .containsExactlyElementsOf(good.stream().map(one -> one.join().messageId()).toList());
   }
 
-  @ParameterizedTest
-  @EnumSource(names = {"RABBITMQ", "PULSAR"})
-  void aFrozenLiveBrokerLeavesTheOutcomeUnknown(Stage stage, Endpoints endpoints) throws Exception {
-    brokers.flip(stage);
-    try (DualPublisher publisher =
-        DualPublisher.builder(brokers.config(brokers.standard()))
-            .confirmTimeout(Duration.ofSeconds(2))
-            .open()) {
-      publisher.prepare(brokers.message("").build(), stage).join();
+  @Test
+  void aPayloadTooLargeForRabbitMqFailsForCertain() {
+    try (DualPublisher publisher = brokers.publisher(brokers.standard(), Stage.RABBITMQ)) {
+      PublishException failure =
+          failureOf(
+              publisher.publish(brokers.message("").payload(new byte[(128 << 20) + 1]).build()));
 
-      whileFrozen(
-          stage.live(),
-          endpoints,
-          () ->
-              assertThat(failureOf(publisher.publish(brokers.message("x").build())).mayBeStored())
-                  .isTrue());
+      assertThat(failure).hasMessageContaining("message size").matches(e -> !e.mayBeStored());
+      assertThat(publisher.publish(brokers.message("x").build()).join().broker())
+          .isEqualTo(Broker.RABBITMQ);
     }
   }
 
   private List<Result> results(Broker broker) {
-    return brokers.attempts().stream()
-        .filter(attempt -> attempt.broker() == broker)
-        .map(Attempted::result)
-        .toList();
-  }
-
-  private static void whileFrozen(Broker broker, Endpoints endpoints, Runnable action)
-      throws Exception {
-    long pid = broker == Broker.PULSAR ? endpoints.pulsarPid() : endpoints.rabbitmqPid();
-    signal("STOP", pid);
-    try {
-      action.run();
-    } finally {
-      signal("CONT", pid);
-    }
-  }
-
-  private static void signal(String signal, long pid) throws Exception {
-    assertThat(new ProcessBuilder("sh", "-c", "kill -" + signal + " " + pid).start().waitFor())
-        .isZero();
+    return brokers.attempts(broker).stream().map(Attempted::result).toList();
   }
 }

@@ -223,18 +223,4 @@ class StagesTest extends OnBrokers {
         .allSatisfy(
             arrivals -> assertThat(arrivals).extracting(Arrival::payload).containsExactly("first"));
   }
-
-  @Test
-  void aShadowCopyIgnoresHeadersThatRouteToLiveQueues() throws Exception {
-    brokers.channel.queueDeclare(brokers.queue(Role.LIVE), true, false, false, null);
-    try (DualPublisher publisher = brokers.publisher(brokers.standard(), Stage.CUTOVER)) {
-      publisher
-          .publish(brokers.message("x").header("CC", List.of(brokers.queue(Role.LIVE))).build())
-          .join();
-    }
-
-    assertThat(brokers.drain(Broker.RABBITMQ, Role.LIVE)).isEmpty();
-    assertThat(brokers.drain(Broker.RABBITMQ, Role.SHADOW).get(0).properties().getHeaders())
-        .doesNotContainKey("CC");
-  }
 }

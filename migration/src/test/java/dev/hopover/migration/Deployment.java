@@ -2,9 +2,20 @@ package dev.hopover.migration;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.GetResponse;
+import dev.hopover.Broker;
+import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Stage;
+import dev.hopover.Stamp;
+import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.Declarer;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.config.Config;
+import dev.hopover.config.Route;
 import dev.hopover.config.Setting;
 import dev.hopover.evidence.Event;
 import dev.hopover.evidence.MessageEvent.Received;
@@ -37,6 +48,8 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.pulsar.client.api.PulsarClient;
+import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.Yaml;
 
 /** One test's production-like set-up on the shared sandbox: a route, its flags and its evidence. */
@@ -117,14 +130,78 @@ pulsar: { service: "%s", admin: "%s" }
         .on(file, file.resolveSibling("out"));
   }
 
-  /** In order of time. */
+  /** Empty while the queue or topic is missing. It takes those on RabbitMQ away. */
+  List<Stamp> deadLetters(Lane lane) throws Exception {
+    Route route = config.route(this.route);
+    if (lane.broker() == Broker.PULSAR) {
+      return pulsar
+          .tryCall(
+              admin ->
+                  admin
+                      .topics()
+                      .peekMessagesAsync(route.topic().deadLetters(lane), lane.subscriber(), 100))
+          .orElse(List.of())
+          .stream()
+          .map(message -> Stamp.parse(message.getProperty(Stamp.HEADER)))
+          .toList();
+    }
+    try (Connection connection = Connections.rabbitmq(config.rabbitmq(), "test", socket -> {})) {
+      Channel channel = connection.createChannel();
+      if (!new Declarer(connection).hasQueue(new OwnQueues(config).deadLetters(route, lane))) {
+        return List.of();
+      }
+      List<Stamp> stamps = new ArrayList<>();
+      for (GetResponse next;
+          (next = channel.basicGet(new OwnQueues(config).deadLetters(route, lane), true))
+              != null; ) {
+        stamps.add(Stamp.parse(next.getProps().getHeaders().get(Stamp.HEADER)));
+      }
+      return stamps;
+    }
+  }
+
+  Lane lane(Broker broker, Role role) {
+    return new Lane(route, SUBSCRIPTION, broker, role);
+  }
+
+  /** Sends to the customer's live destination as a publisher that is not on Hopover would. */
+  void publishBare(Broker broker, String customer, @Nullable Stamp stamp) throws Exception {
+    byte[] payload = "bare".getBytes(UTF_8);
+    Map<String, String> headers = stamp == null ? Map.of() : Map.of(Stamp.HEADER, stamp.encode());
+    if (broker == Broker.PULSAR) {
+      PulsarClient client = Connections.pulsar(config.pulsar(), 0);
+      Connections.producer(client, topic(Role.LIVE, customer), SUBSCRIPTION)
+          .create()
+          .newMessage()
+          .value(payload)
+          .properties(headers)
+          .send();
+      Connections.close(client);
+      return;
+    }
+    try (Connection connection = Connections.rabbitmq(config.rabbitmq(), "test", socket -> {});
+        Channel channel = connection.createChannel()) {
+      channel.queueDeclare(route + "." + customer, true, false, false, null);
+      channel.basicPublish(
+          "",
+          route + "." + customer,
+          stamp == null ? null : PropertyMapping.toAmqp(headers),
+          payload);
+    }
+  }
+
   List<Received> receipts() {
+    return events(Received.class);
+  }
+
+  /** In order of time. */
+  <T extends Event> List<T> events(Class<T> type) {
     List<Event> events = new ArrayList<>();
     StoredJournal.findAll(config.evidence()).forEach(journal -> journal.read(events::add));
     return events.stream()
-        .filter(Received.class::isInstance)
-        .map(Received.class::cast)
-        .sorted(Comparator.comparingLong(Received::at))
+        .filter(type::isInstance)
+        .map(type::cast)
+        .sorted(Comparator.comparingLong(Event::at))
         .toList();
   }
 

@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Each drill that needs no brokers of its own, and its twin. They mostly wait, so two run at a
+ * Each drill that needs no brokers of its own, and its twin. They mostly wait, so several run at a
  * time.
  */
 @ExtendWith(SharedSandbox.class)

@@ -15,6 +15,7 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import org.apache.pulsar.client.api.PulsarClient;
@@ -73,7 +74,7 @@ class FlipperTest extends OnDeployment {
     try (application) {
       FlipOutcome outcome =
           new Flipper(deployment.config, Clock.systemUTC())
-              .rollout(Customers.percentile(customers.get(4)), request(Stage.CUTOVER, false));
+              .rollout(Customers.percentile(customers.get(4)), null, request(Stage.CUTOVER, false));
 
       assertRefused(
           outcome,
@@ -128,7 +129,8 @@ class FlipperTest extends OnDeployment {
   }
 
   private static FlipRequest request(Stage stage, boolean force) {
-    return new FlipRequest(stage, null, "tester", "a test", force);
+    return new FlipRequest(
+        stage, null, "tester", "a test", force ? Set.of(FlipRequest.Option.FORCE) : Set.of());
   }
 
   private static void assertRefused(FlipOutcome outcome, String reason) {

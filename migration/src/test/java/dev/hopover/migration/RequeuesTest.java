@@ -5,7 +5,6 @@ import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
-import com.rabbitmq.client.GetResponse;
 import com.rabbitmq.http.client.Client;
 import com.rabbitmq.http.client.ClientParameters;
 import com.rabbitmq.http.client.domain.PolicyInfo;
@@ -13,10 +12,7 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Stage;
-import dev.hopover.Stamp;
 import dev.hopover.brokers.Connections;
-import dev.hopover.brokers.OwnQueues;
-import dev.hopover.config.Route;
 import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.migration.runs.Run;
 import dev.hopover.migration.runs.Scenario;
@@ -27,12 +23,13 @@ import dev.hopover.reports.Report;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
+import org.junit.jupiter.api.parallel.Resources;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -69,7 +66,9 @@ class RequeuesTest extends OnDeployment {
                 times.size() == 3
                     && times.get(1) - times.get(0) >= 299_000
                     && times.get(2) - times.get(1) >= 899_000);
-    assertThat(deadLetters(lane)).hasSize(5).allMatch(stamp -> stamp.deliveryAttempt() == 3);
+    assertThat(deployment.deadLetters(lane))
+        .hasSize(5)
+        .allMatch(stamp -> stamp.deliveryAttempt() == 3);
     Counts counts = shadowCounts(stage);
     assertThat(
             List.of(
@@ -137,6 +136,7 @@ class RequeuesTest extends OnDeployment {
   }
 
   @Test
+  @ResourceLock(Resources.GLOBAL)
   void noPolicyLeadsARunsRetriesOrDelaysToAProductionQueue() throws Exception {
     deploy(Stage.RABBITMQ, "");
     Client management =
@@ -182,32 +182,5 @@ class RequeuesTest extends OnDeployment {
   private Counts shadowCounts(Stage stage) {
     Report.Totals totals = deployment.report().totals();
     return stage == Stage.SHADOW ? totals.pulsar() : totals.rabbitmq();
-  }
-
-  private List<Stamp> deadLetters(Lane lane) throws Exception {
-    Route route = deployment.config.route(deployment.route);
-    if (lane.broker() == Broker.PULSAR) {
-      return deployment
-          .pulsar
-          .call(
-              admin ->
-                  admin
-                      .topics()
-                      .peekMessagesAsync(route.topic().deadLetters(lane), lane.subscriber(), 100))
-          .stream()
-          .map(message -> Stamp.parse(message.getProperty(Stamp.HEADER)))
-          .toList();
-    }
-    try (Connection connection =
-        Connections.rabbitmq(deployment.config.rabbitmq(), "test", socket -> {})) {
-      Channel channel = connection.createChannel();
-      List<Stamp> stamps = new ArrayList<>();
-      for (GetResponse next;
-          (next = channel.basicGet(new OwnQueues(deployment.config).deadLetters(route, lane), true))
-              != null; ) {
-        stamps.add(Stamp.parse(next.getProps().getHeaders().get(Stamp.HEADER)));
-      }
-      return stamps;
-    }
   }
 }

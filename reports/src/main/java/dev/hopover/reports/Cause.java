@@ -39,7 +39,7 @@ enum Cause {
   SHADOW_BOUND("a shadow destination's age bound", "Keep 'hopover shadow' running."),
   NOT_OBSERVED(
       "no consumer keeps evidence",
-      "Run 'hopover shadow' for the shadow copies. Live copies can be compared only if their consumers use Hopover."),
+      "Run 'hopover shadow' for the shadow copies. Live copies can be compared only if their consumers use DualConsumer or a Recorder."),
   STRANGER(
       "a consumer keeps no evidence",
       "Find that consumer in the broker's statistics, and give it a subscription or queue of its own."),

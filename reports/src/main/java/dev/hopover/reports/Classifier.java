@@ -4,6 +4,7 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Micros;
 import dev.hopover.Role;
+import dev.hopover.Stage;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.MessageEvent.Published;
@@ -40,30 +41,53 @@ record Classifier(Observations observations, Rules rules) {
     }
     List<CopyFate> copies = new ArrayList<>(2);
     for (Broker broker : BROKERS) {
-      Role role = published.stage().roleOn(broker);
+      Role role = published.roleOn(broker);
       if (role != null) {
         copies.add(copy(published, broker, role, history));
       }
     }
+    if (fellBack(published, history)) {
+      copies.add(copy(published, Broker.RABBITMQ, Role.LIVE, history));
+    }
     Published known = published;
-    receipts.removeIf(receipt -> isExpected(known, receipt.lane()));
+    receipts.removeIf(receipt -> isFor(known, copies, receipt.lane()));
     return new Fate(history, published, copies, receipts);
   }
 
-  private static boolean isExpected(Published published, Lane lane) {
-    return lane.role() == published.stage().roleOn(lane.broker())
+  /** Then RabbitMQ has two copies: the shadow one, and the live one that Pulsar did not take. */
+  private static boolean fellBack(Published published, List<MessageEvent> history) {
+    return published.stage() == Stage.CUTOVER
+        && history.stream()
+            .anyMatch(event -> event instanceof Attempted attempt && attempt.fallback());
+  }
+
+  private static boolean isFor(Published published, List<CopyFate> copies, Lane lane) {
+    for (CopyFate copy : copies) {
+      if (isFor(published, copy.broker(), copy.role(), lane)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isFor(Published published, Broker broker, Role role, Lane lane) {
+    return lane.broker() == broker
+        && lane.role() == role
         && lane.route().equals(published.stream().route())
         && published.subscribers().contains(lane.subscriber());
   }
 
   private CopyFate copy(Published published, Broker broker, Role role, List<MessageEvent> history) {
+    boolean fallback = role != published.stage().roleOn(broker);
     Attempted telling = null;
     boolean arrived = false;
     for (MessageEvent event : history) {
-      if (event instanceof Attempted attempt && attempt.broker() == broker) {
+      if (event instanceof Attempted attempt
+          && attempt.broker() == broker
+          && attempt.fallback() == fallback) {
         telling = telling == null || weight(attempt) > weight(telling) ? attempt : telling;
-      } else if (event instanceof MessageEvent.OnLane step && step.lane().broker() == broker) {
-        arrived = arrived || isExpected(published, step.lane());
+      } else if (event instanceof MessageEvent.OnLane step) {
+        arrived = arrived || isFor(published, broker, role, step.lane());
       }
     }
     Attempted confirm = telling != null && telling.result() == Result.CONFIRMED ? telling : null;

@@ -84,6 +84,7 @@ public final class Comparison {
           new RouteComparison.Scope(
               observations,
               selection,
+              config.rehearsal() != null,
               from,
               Math.max(firstMoment, from),
               incidents(from),

@@ -107,6 +107,7 @@ public record History(
           null,
           "published for "
               + String.join(", ", published.subscribers())
+              + (published.unsampled() ? ", outside the shadow's sample" : "")
               + (published.delayed() ? ", due at " + Micros.toInstant(published.dueAt()) : ""));
     }
     if (event instanceof Attempted attempt) {
@@ -118,7 +119,8 @@ public record History(
       return new Step(
           at,
           attempt.broker(),
-          Words.of(attempt.result())
+          (attempt.fallback() ? "fallback " : "")
+              + Words.of(attempt.result())
               + (attempt.cause().isEmpty() ? "" : ": " + attempt.cause())
               + place(places, attempt.position()));
     }

@@ -58,13 +58,16 @@ final class Outage implements Watch {
             "broker-outage",
             harm.get(Count.FAILED, Count.UNKNOWN, Count.DUPLICATES, Count.LOST) > 0,
             broker,
-            "%s was out of reach for %s from %s. Publishes: %s unknown and %s failed. Confirmed copies: %s lost%s, and %s."
+            "%s was out of reach for %s from %s. Publishes: %s unknown and %s failed%s. Confirmed copies: %s lost%s, and %s."
                 .formatted(
                     broker,
                     Phrases.time(period.length()),
                     Phrases.moment(period.from()),
                     Words.number(harm.get(Count.UNKNOWN)),
                     Words.number(harm.get(Count.FAILED)),
+                    harm.get(Count.SHED) == 0
+                        ? ""
+                        : ", and " + Words.number(harm.get(Count.SHED)) + " shadow copies shed",
                     Words.number(harm.get(Count.LOST)),
                     unverified == 0 ? "" : ", " + Words.number(unverified) + " unverified",
                     Phrases.count(harm.get(Count.DUPLICATES), "duplicate")),
@@ -72,6 +75,6 @@ final class Outage implements Watch {
                 + (broker == Broker.PULSAR ? ", or a topic moved to another broker." : "."),
             harm.get(Count.FAILED, Count.UNKNOWN) == 0
                 ? "If it was not planned, look in the broker's log for that time."
-                : "Send failed live messages again. An unknown one may be stored, so send it again only if consumers skip ids that they have handled."));
+                : "Send live messages again whose future failed; in cutover, RabbitMQ took those that never reached Pulsar. An unknown one may be stored, so send it again only if consumers skip ids that they have handled."));
   }
 }

@@ -34,8 +34,14 @@ public record Report(
   public record LagPoint(
       double percentile, @Nullable Double rabbitmqMillis, @Nullable Double pulsarMillis) {}
 
-  /** The gates on all of a route's customers together. */
-  public record RouteResult(String route, Verdict verdict, List<Gate> gates, Backlog backlog) {}
+  /**
+   * The gates on all of a route's customers together.
+   *
+   * @param work the real handlers' times, as a setting for the route's shadow; null if none is
+   *     known
+   */
+  public record RouteResult(
+      String route, Verdict verdict, List<Gate> gates, Backlog backlog, @Nullable String work) {}
 
   /**
    * One customer on one route.

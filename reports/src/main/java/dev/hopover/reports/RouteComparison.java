@@ -25,6 +25,7 @@ final class RouteComparison {
   private final Classifier classifier;
   private final BacklogChart backlog;
   private final SlowLane slowLane;
+  private final WorkTimes workTimes = new WorkTimes();
   private final List<Watch> watches;
   private final List<Judged> judged = new ArrayList<>();
   private @Nullable Ledger open;
@@ -40,6 +41,7 @@ final class RouteComparison {
   record Scope(
       Observations observations,
       Selection selection,
+      boolean rehearsal,
       long from,
       long firstMoment,
       List<Watch> watches,
@@ -85,6 +87,7 @@ final class RouteComparison {
     // Others' messages count too: they show whether a lane moves, and what it is busy with.
     if (published != null) {
       slowLane.add(published, fate);
+      workTimes.add(fate);
       watches.forEach(watch -> watch.add(published, fate));
       scope.watches().forEach(watch -> watch.add(published, fate));
     }
@@ -98,7 +101,13 @@ final class RouteComparison {
     }
     Judgement pool = Judgement.of(pooled, rules);
     Report.Backlog chart = backlog.finish();
-    routes.add(new RouteResult(rules.name(), pool.verdict(), pool.gates(), chart));
+    routes.add(
+        new RouteResult(
+            rules.name(),
+            pool.verdict(),
+            pool.gates(),
+            chart,
+            scope.rehearsal() ? null : workTimes.setting()));
     judged.forEach(
         customer ->
             customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));

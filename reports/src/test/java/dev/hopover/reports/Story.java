@@ -108,7 +108,8 @@ final class Story {
             List.of("service"),
             key,
             -1,
-            applicationId);
+            applicationId,
+            false);
     publisher.append(published);
     publisher.append(
         new Attempted(
@@ -120,7 +121,8 @@ final class Story {
             Result.CONFIRMED,
             "",
             List.of(customer),
-            null));
+            null,
+            false));
     publisher.append(
         onPulsar == Result.CONFIRMED
             ? new Attempted(
@@ -132,9 +134,19 @@ final class Story {
                 onPulsar,
                 "",
                 List.of(customer),
-                new Position(1, entries++))
+                new Position(1, entries++),
+                false)
             : new Attempted(
-                now(), stream, sequence, Broker.PULSAR, 1, onPulsar, "trouble", List.of(), null));
+                now(),
+                stream,
+                sequence,
+                Broker.PULSAR,
+                1,
+                onPulsar,
+                "trouble",
+                List.of(),
+                null,
+                false));
     return published;
   }
 
@@ -204,11 +216,11 @@ final class Story {
     Path file = config.evidence().resolve("%016x-000000.journal".formatted(journal.id()));
     byte[] content = Files.readAllBytes(file);
     open.remove(journal);
+    journal.close();
     Files.delete(file);
     if (keep) {
       Files.write(config.evidence().resolve(journal.id() + "-copy.journal"), content);
     }
-    journal.close();
   }
 
   Report report() {

@@ -37,7 +37,7 @@ class TraceTest {
 
   @Test
   void findsAMessageByItsIdItsStampOrTheApplicationsId() {
-    String stamp = new Stamp(lost.stream(), lost.sequence(), 0, Role.LIVE, 1, 1, 0).encode();
+    String stamp = new Stamp(lost.stream(), lost.sequence(), 0, Role.LIVE, 1, 1, 0, false).encode();
 
     for (String name : List.of(id, stamp, "order-7")) {
       History history = Trace.byId(story.config, name).messages().get(0);

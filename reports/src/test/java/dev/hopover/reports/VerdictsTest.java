@@ -147,7 +147,10 @@ class VerdictsTest {
       int later, int secondsToCatchUp, Verdict verdict) {
     story.consumer.append(new Detached(story.now(), PULSAR));
     List<Published> waited = Stream.generate(() -> story.publish("acme")).limit(100).toList();
-    Journal neverSubscribes = story.journal(story.config); neverSubscribes.append(new Attached(story.now(), PULSAR, true)); Journal slowToSubscribe = story.journal(story.config); slowToSubscribe.append(new Attached(story.now(), PULSAR, true));
+    Journal neverSubscribes = story.journal(story.config);
+    neverSubscribes.append(new Attached(story.now(), PULSAR, true));
+    Journal slowToSubscribe = story.journal(story.config);
+    slowToSubscribe.append(new Attached(story.now(), PULSAR, true));
     story.pass(Duration.ofMinutes(1));
     slowToSubscribe.append(new Attached(story.now(), PULSAR));
     story.pass(Duration.ofSeconds(secondsToCatchUp));
@@ -259,7 +262,9 @@ class VerdictsTest {
                         real.pulsar(),
                         real.flags(),
                         null,
+                        null,
                         real.evidence(),
+                        null,
                         "run",
                         real.routes()),
                     Selection.ALL)

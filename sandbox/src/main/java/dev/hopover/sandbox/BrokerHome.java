@@ -1,5 +1,6 @@
 package dev.hopover.sandbox;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,6 +16,13 @@ record BrokerHome(Path path) {
 
   static BrokerHome create(Path brokers, String name) throws IOException {
     return new BrokerHome(Files.createDirectories(brokers.resolve(name)));
+  }
+
+  static void addLibraries(Map<String, String> environment, List<Path> libraries) {
+    for (Path folder : libraries) {
+      environment.merge(
+          "LD_LIBRARY_PATH", folder.toString(), (old, more) -> old + File.pathSeparator + more);
+    }
   }
 
   Path file(String name) {

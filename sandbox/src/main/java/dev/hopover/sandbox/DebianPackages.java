@@ -15,12 +15,10 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.regex.Pattern;
 
-/** Unpacks RabbitMQ and Erlang from the machine's apt sources into the user's cache. */
+/** Unpacks a server and what it needs from the machine's apt sources into the user's cache. */
 final class DebianPackages {
   /** A file lock keeps out other processes, but not this one's other threads. */
   private static final Lock FILLING = new ReentrantLock();
-
-  private static final Pattern ERLANG_PACKAGE = Pattern.compile("(?m)^Inst (erlang\\S*)");
 
   /** Keeps apt's state in the working directory, and the machine's hooks from running. */
   private static final String APT_CONFIGURATION =
@@ -37,11 +35,13 @@ final class DebianPackages {
       """;
 
   private final Supervisor supervisor;
+  private final Software software;
   private final Path cache = cacheHome().resolve("hopover");
   private final Path staging = cache.resolve("staging");
   private final Path log = cache.resolve("download.log");
 
-  DebianPackages(Supervisor supervisor) {
+  DebianPackages(Supervisor supervisor, Software software) {
+    this.software = software;
     this.supervisor = supervisor;
   }
 
@@ -50,11 +50,12 @@ final class DebianPackages {
     SearchPath path = SearchPath.system();
     if (path.find("apt-get").isEmpty() || path.find("dpkg-deb").isEmpty()) {
       throw new SandboxException(
-          "RabbitMQ is not installed, and there is no apt-get to fetch it: "
-              + RabbitInstallation.HOW_TO_INSTALL);
+          software.name()
+              + " is not installed, and there is no apt-get to fetch it: "
+              + software.howToInstall());
     }
     try {
-      Path root = cache.resolve("rabbitmq-" + platform());
+      Path root = cache.resolve(software.folder() + "-" + platform());
       if (!Files.exists(root)) {
         fillOnce(root);
       }
@@ -64,10 +65,15 @@ final class DebianPackages {
         throw new InterruptedException();
       }
       throw new SandboxException(
-          "Cannot unpack RabbitMQ into %s (%s): set XDG_CACHE_HOME to a directory you can write to"
-              .formatted(cache, e),
+          "Cannot unpack %s into %s (%s): set XDG_CACHE_HOME to a directory you can write to"
+              .formatted(software.name(), cache, e),
           e);
     }
+  }
+
+  /** The folders of the shared libraries that the machine lacked. */
+  static List<Path> libraries(Path root) throws IOException {
+    return Folders.list(root.resolve("usr/lib"), ".*-linux-.*");
   }
 
   private void fillOnce(Path root) throws IOException, InterruptedException {
@@ -95,12 +101,21 @@ final class DebianPackages {
     supervisor.run(apt(List.of("update")), log);
 
     // apt skips what is installed, but half an Erlang here and half there does not run. So ask
-    // which Erlang packages a bare machine would need, and fetch those regardless.
+    // which parts a bare machine would need, and fetch those regardless.
     require(
-        apt(List.of("--simulate", "-oDir::State::status=/dev/null", "install", "rabbitmq-server")));
+        apt(
+            List.of(
+                "--simulate",
+                "-oDir::State::status=/dev/null",
+                "install",
+                software.debianPackage())));
     List<String> install =
-        new ArrayList<>(List.of("--download-only", "--reinstall", "install", "rabbitmq-server"));
-    ERLANG_PACKAGE.matcher(Files.readString(log)).results().forEach(m -> install.add(m.group(1)));
+        new ArrayList<>(
+            List.of("--download-only", "--reinstall", "install", software.debianPackage()));
+    Pattern.compile("(?m)^Inst (" + software.parts() + ") ")
+        .matcher(Files.readString(log))
+        .results()
+        .forEach(m -> install.add(m.group(1)));
     require(apt(install));
     return Folders.list(staging.resolve("archives"), ".*\\.deb");
   }
@@ -110,7 +125,14 @@ final class DebianPackages {
     for (Path deb : packages) {
       require(new ProcessBuilder("dpkg-deb", "--extract", deb.toString(), root.toString()));
     }
-    // Debian's erl script has its location written into it, and ignores ERL_ROOTDIR.
+    if (software.equals(Software.RABBITMQ)) {
+      relocateErlang(root);
+    }
+    return root;
+  }
+
+  /** Debian's erl script has its location written into it, and ignores ERL_ROOTDIR. */
+  private static void relocateErlang(Path root) throws IOException {
     Path erl = root.resolve("usr/lib/erlang/bin/erl").toRealPath();
     String here = "\"$(readlink -f \"$0\" | sed -E 's,(/erts-[^/]*)?/bin/erl$,,')\"";
     Files.writeString(
@@ -118,7 +140,6 @@ final class DebianPackages {
         Files.readString(erl)
             .replace("ROOTDIR=\"/usr/lib/erlang\"", "ROOTDIR=" + here)
             .replace("ROOTDIR=/usr/lib/erlang", "ROOTDIR=" + here));
-    return root;
   }
 
   private ProcessBuilder apt(List<String> arguments) {
@@ -132,8 +153,8 @@ final class DebianPackages {
   private void require(ProcessBuilder command) throws IOException, InterruptedException {
     if (!supervisor.run(command, log)) {
       throw new SandboxException(
-          "Cannot fetch RabbitMQ's packages: see %s, or %s"
-              .formatted(log, RabbitInstallation.HOW_TO_INSTALL));
+          "Cannot fetch %s's packages: see %s, or %s"
+              .formatted(software.name(), log, software.howToInstall()));
     }
   }
 

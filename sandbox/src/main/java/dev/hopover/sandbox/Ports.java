@@ -25,7 +25,8 @@ final class Ports implements Closeable {
     DISTRIBUTION,
     PULSAR,
     ADMIN,
-    BOOKIE
+    BOOKIE,
+    POSTGRES
   }
 
   // Below the range that operating systems hand to outgoing connections.

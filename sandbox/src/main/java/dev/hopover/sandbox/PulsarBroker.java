@@ -7,9 +7,10 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Pulsar standalone: broker, bookie and metadata store in one JVM with a classpath of its own. */
-record PulsarBroker(Child process, Ports ports) {
+record PulsarBroker(Child process, Ports ports, Map<String, String> login) {
   static final String JARS_PROPERTY = "hopover.sandbox.pulsar";
 
   private static final List<String> JVM_OPTIONS =
@@ -67,6 +68,9 @@ record PulsarBroker(Child process, Ports ports) {
     List<String> line = new ArrayList<>();
     line.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     line.addAll(JVM_OPTIONS);
+    Stream.of(System.getenv().getOrDefault("HOPOVER_PULSAR_OPTS", "").split("\\s+"))
+        .filter(option -> !option.isEmpty())
+        .forEach(line::add);
     line.addAll(
         List.of(
             "--class-path=" + jars.resolve("*"),
@@ -81,7 +85,14 @@ record PulsarBroker(Child process, Ports ports) {
     ProcessBuilder command = home.command(line);
     // Otherwise every killed broker leaves a copy of RocksDB's library in the temporary directory.
     command.environment().put("ROCKSDB_SHAREDLIB_DIR", home.path().toString());
-    return new PulsarBroker(supervisor.serve("Pulsar", command, home.file("pulsar.log")), ports);
+    // With authentication on, the sandbox signs in as the broker does to itself.
+    String own = settings.getOrDefault("brokerClientAuthenticationParameters", "");
+    Map<String, String> login =
+        own.startsWith("token:")
+            ? Map.of("Authorization", own.replaceFirst("token:", "Bearer "))
+            : Map.of();
+    return new PulsarBroker(
+        supervisor.serve("Pulsar", command, home.file("pulsar.log")), ports, login);
   }
 
   String service() {
@@ -94,8 +105,8 @@ record PulsarBroker(Child process, Ports ports) {
 
   /** A first start ends by creating the default namespace; a later one has it from the outset. */
   boolean isReady() {
-    return Probe.get(admin() + "/admin/v2/brokers/ready", Map.of()).isPresent()
-        && Probe.get(admin() + "/admin/v2/namespaces/public/default", Map.of()).isPresent();
+    return Probe.get(admin() + "/admin/v2/brokers/ready", login).isPresent()
+        && Probe.get(admin() + "/admin/v2/namespaces/public/default", login).isPresent();
   }
 
   private static String configuration(Ports ports) throws IOException {

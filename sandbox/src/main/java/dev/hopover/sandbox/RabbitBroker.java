@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 
 /** A RabbitMQ node with the management plugin, and an epmd (Erlang's name server) of its own. */
-record RabbitBroker(Child process, Ports ports) {
+record RabbitBroker(Child process, Ports ports, Path erl) {
   private static final String CREDENTIALS = "guest:guest";
 
   /**
@@ -59,7 +59,22 @@ record RabbitBroker(Child process, Ports ports) {
     line.addAll(List.of(WORKAROUNDS.split(" ")));
     ProcessBuilder node = home.command(line);
     node.environment().putAll(epmd.environment());
-    return new RabbitBroker(supervisor.serve("RabbitMQ", node, home.file("rabbitmq.log")), ports);
+    return new RabbitBroker(
+        supervisor.serve("RabbitMQ", node, home.file("rabbitmq.log")), ports, installation.erl());
+  }
+
+  /** A command that sets the share of the machine's memory past which the alarm is raised. */
+  ProcessBuilder settingWatermark(double share) {
+    String call =
+        "ok = rpc:call(hopover@localhost, vm_memory_monitor, set_vm_memory_high_watermark, ["
+            + share
+            + "]), halt().";
+    ProcessBuilder command =
+        new ProcessBuilder(erl.toString(), "-noinput", "-sname", "control@localhost", "-eval", call)
+            .directory(process.command().directory());
+    command.environment().clear();
+    command.environment().putAll(process.command().environment());
+    return command;
   }
 
   String amqp() {
@@ -82,7 +97,8 @@ record RabbitBroker(Child process, Ports ports) {
   private static Map<String, String> environment(
       BrokerHome home, Ports ports, Map<String, String> settings) throws IOException {
     Path configuration = home.configure("rabbitmq.conf", configuration(ports), settings);
-    Path plugins = home.write("enabled_plugins", "[rabbitmq_management].\n");
+    Path plugins =
+        home.write("enabled_plugins", "[rabbitmq_management,rabbitmq_auth_mechanism_ssl].\n");
     return Map.ofEntries(
         Map.entry("ERL_FLAGS", ERL_FLAGS),
         Map.entry("ERL_EPMD_ADDRESS", Ports.HOST),

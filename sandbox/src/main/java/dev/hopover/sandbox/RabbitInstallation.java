@@ -1,6 +1,5 @@
 package dev.hopover.sandbox;
 
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,18 +14,14 @@ import java.util.Optional;
  * @param libraries folders of shared libraries that the machine lacks
  */
 record RabbitInstallation(Path erl, Path plugins, List<Path> libraries) {
-  static final String HOW_TO_INSTALL =
-      "install RabbitMQ 3.10 or later (\"brew install rabbitmq\", \"dnf install rabbitmq-server\")"
-          + " and put rabbitmq-server and erl on PATH";
-
   /** The machine's installation, or else Debian's packages in the cache. */
   static RabbitInstallation locate(Supervisor supervisor) throws IOException, InterruptedException {
     Optional<RabbitInstallation> installed = on(SearchPath.system(), List.of());
     if (installed.isPresent()) {
       return installed.get();
     }
-    Path root = new DebianPackages(supervisor).unpacked();
-    List<Path> libraries = Folders.list(root.resolve("usr/lib"), ".*-linux-.*");
+    Path root = new DebianPackages(supervisor, Software.RABBITMQ).unpacked();
+    List<Path> libraries = DebianPackages.libraries(root);
     return on(new SearchPath(List.of(root.resolve("usr/bin"))), libraries)
         .orElseThrow(() -> new SandboxException("The cached RabbitMQ is damaged: delete " + root));
   }
@@ -37,10 +32,7 @@ record RabbitInstallation(Path erl, Path plugins, List<Path> libraries) {
 
   void addLibraries(Map<String, String> environment) {
     environment.put("ERL_LIBS", plugins.toString());
-    for (Path folder : libraries) {
-      environment.merge(
-          "LD_LIBRARY_PATH", folder.toString(), (old, more) -> old + File.pathSeparator + more);
-    }
+    BrokerHome.addLibraries(environment, libraries);
   }
 
   private static Optional<RabbitInstallation> on(SearchPath path, List<Path> libraries)

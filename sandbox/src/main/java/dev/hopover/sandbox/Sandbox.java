@@ -21,6 +21,8 @@ public final class Sandbox implements AutoCloseable {
   /** How often RabbitMQ refreshes the figures that its management API reports. */
   public static final Duration STATISTICS_INTERVAL = Duration.ofSeconds(1);
 
+  private static final double USUAL_WATERMARK = 0.4;
+
   private final Supervisor supervisor;
   private volatile RabbitBroker rabbit;
   private volatile PulsarBroker pulsar;
@@ -60,7 +62,7 @@ public final class Sandbox implements AutoCloseable {
       Path dir = Files.createTempDirectory(parent, "hopover-sandbox-");
       Sandbox sandbox = start(dir, settings);
       // Only now, because a failed start's message points to a log in there.
-      sandbox.supervisor.afterStop(() -> Folders.delete(dir));
+      sandbox.supervisor.discardAfterStop(dir);
       return sandbox;
     } catch (IOException e) {
       throw unusable(parent, e);
@@ -85,7 +87,7 @@ public final class Sandbox implements AutoCloseable {
     try {
       SandboxDirectory directory = new SandboxDirectory(dir);
       List<ProcessId> running = directory.running();
-      Terminator.end(running);
+      Terminator.end(running, true);
       directory.withdrawEndpoints();
       return !running.isEmpty();
     } catch (IOException e) {
@@ -106,13 +108,25 @@ public final class Sandbox implements AutoCloseable {
   /** Kills RabbitMQ as kill -9 does, starts it again, and returns when it is usable. */
   public void crashRabbitMq() {
     crash(
-        rabbit.process(), next -> rabbit = new RabbitBroker(next, rabbit.ports()), rabbit::isReady);
+        rabbit.process(),
+        next -> rabbit = new RabbitBroker(next, rabbit.ports(), rabbit.erl()),
+        rabbit::isReady);
   }
 
   /** The same for Pulsar. */
   public void crashPulsar() {
     crash(
-        pulsar.process(), next -> pulsar = new PulsarBroker(next, pulsar.ports()), pulsar::isReady);
+        pulsar.process(),
+        next -> pulsar = new PulsarBroker(next, pulsar.ports(), pulsar.login()),
+        pulsar::isReady);
+  }
+
+  /** Raises RabbitMQ's memory alarm, which blocks every publisher, or clears it. */
+  public void setMemoryAlarm(boolean raised) throws IOException, InterruptedException {
+    if (!supervisor.run(
+        rabbit.settingWatermark(raised ? 0.0 : USUAL_WATERMARK), rabbit.process().log())) {
+      throw rabbit.process().failure("did not change its memory limit");
+    }
   }
 
   /** Returns when every process has ended. Does nothing the second time. */

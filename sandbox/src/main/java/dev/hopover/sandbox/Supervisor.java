@@ -25,6 +25,7 @@ final class Supervisor {
   private final Set<ProcessId> processes = new HashSet<>();
   private final List<Closeable> cleanups = new ArrayList<>();
   private boolean stopped;
+  private boolean keepsData = true;
 
   private Supervisor(SandboxDirectory directory) {
     this.directory = directory;
@@ -32,7 +33,7 @@ final class Supervisor {
 
   static Supervisor of(SandboxDirectory directory) {
     Supervisor supervisor = new Supervisor(directory);
-    supervisor.afterStop(directory::withdrawEndpoints);
+    supervisor.cleanups.add(directory::withdrawEndpoints);
     Runtime.getRuntime().addShutdownHook(supervisor.hook);
     return supervisor;
   }
@@ -84,8 +85,10 @@ final class Supervisor {
     directory.publish(endpoints);
   }
 
-  synchronized void afterStop(Closeable cleanup) {
-    cleanups.add(cleanup);
+  /** The servers then have nothing to save, and are simply killed. */
+  synchronized void discardAfterStop(Path folder) {
+    keepsData = false;
+    cleanups.add(() -> Folders.delete(folder));
   }
 
   /** Lets the servers outlive this JVM. */
@@ -107,7 +110,7 @@ final class Supervisor {
       return;
     }
     stopped = true;
-    Terminator.end(processes);
+    Terminator.end(processes, keepsData);
     try {
       for (Closeable cleanup : cleanups) {
         cleanup.close();

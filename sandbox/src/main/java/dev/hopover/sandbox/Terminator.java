@@ -19,7 +19,7 @@ final class Terminator {
   private Terminator() {}
 
   /** Returns when all have ended, even if the thread is interrupted. */
-  static void end(Collection<ProcessId> processes) {
+  static void end(Collection<ProcessId> processes, boolean politely) {
     Set<ProcessId> all = withDescendants(processes);
     List<ProcessHandle> handles = handles(all).toList();
     // Only the topmost are asked: Erlang crashes if its helpers go first.
@@ -27,9 +27,11 @@ final class Terminator {
         handles.stream()
             .filter(process -> process.parent().filter(handles::contains).isEmpty())
             .toList();
-    topmost.forEach(ProcessHandle::destroy);
-    thaw(handles);
-    if (!await(() -> ended(all), GRACE)) {
+    if (politely) {
+      topmost.forEach(ProcessHandle::destroy);
+      thaw(handles);
+    }
+    if (!politely || !await(() -> ended(all), GRACE)) {
       kill(withDescendants(all));
     }
     // To "kill -0" a pid is alive until it is reaped, which some init processes do late or never.

@@ -2,9 +2,10 @@ package dev.hopover.consumer;
 
 import java.util.ArrayDeque;
 import java.util.Queue;
+import org.apache.pulsar.client.api.Consumer;
 
-/** Limits how many copies are unsettled at once, without keeping a thread waiting. Thread-safe. */
-final class Budget {
+/** One limit for all topics, without keeping a thread waiting. */
+final class Budget implements Room {
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private int free;
 
@@ -12,8 +13,8 @@ final class Budget {
     free = size;
   }
 
-  /** Takes a place for the step: now, or when one is released. */
-  void whenFree(Runnable step) {
+  @Override
+  public void take(Consumer<?> topic, Runnable step) {
     synchronized (this) {
       if (free == 0) {
         waiting.add(step);
@@ -24,7 +25,8 @@ final class Budget {
     step.run();
   }
 
-  void release() {
+  @Override
+  public void release(Consumer<?> topic) {
     Runnable next;
     synchronized (this) {
       next = waiting.poll();

@@ -3,78 +3,93 @@ package dev.hopover.consumer;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
+import dev.hopover.Threads;
+import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
-import dev.hopover.config.Config;
+import dev.hopover.brokers.Embedding;
 import dev.hopover.evidence.Journal;
-import dev.hopover.evidence.ProcessEvent.Attached;
-import dev.hopover.evidence.ProcessEvent.Detached;
+import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.pulsar.client.api.PulsarClient;
 
 /** Runs handlers on lanes of either broker, and keeps their evidence in one journal. */
 final class ConsumerEngine {
-  private final Config config;
-  private final Journal journal;
-  private final List<Running> lanes = new CopyOnWriteArrayList<>();
-  private final Map<Use, PulsarClient> pulsarClients = new ConcurrentHashMap<>();
+  /** For the brokers to take the last acks, once the work has ended. */
+  private static final Duration LEAVING = Duration.ofSeconds(20);
 
-  ConsumerEngine(Config config, Journal journal) {
-    this.config = config;
+  private final Embedding embedding;
+  private final Journal journal;
+  private final Places places;
+  private final List<RunningLane> lanes = new CopyOnWriteArrayList<>();
+  private final Map<Use, PulsarClient> pulsarClients = new HashMap<>();
+  private boolean closed;
+
+  ConsumerEngine(Embedding embedding, Journal journal, Places places) {
+    this.embedding = embedding;
     this.journal = journal;
+    this.places = places;
   }
 
-  void attach(Lane lane, int workers, int prefetch, Handler handler, Places places) {
-    LaneSetup setup =
-        new LaneSetup(config, lane, journal, workers, prefetch, () -> places.of(lane));
+  /** Nothing arrives until the lane is told to follow. */
+  RunningLane add(Lane lane, Work work, Handler handler) {
+    LaneSetup setup = new LaneSetup(embedding.config(), lane, journal, work, () -> places.of(lane));
     Source source =
         lane.broker() == Broker.RABBITMQ
             ? new RabbitSource(setup)
             : new PulsarSource(
                 setup,
-                pulsarClient(new Use(lane.role(), PulsarSource.MEMORY_BYTES)),
-                new PulsarRequeuer(setup, () -> pulsarClient(new Use(lane.role(), 0))));
-    journal.append(new Attached(journal.now(), lane, true));
-    LaneWorkers laneWorkers = new LaneWorkers(setup, handler);
-    lanes.add(new Running(lane, source, laneWorkers));
-    source.start(laneWorkers::offer);
-    // Subscribing to thousands of topics takes a while, which is no lag of the broker's.
-    journal.append(new Attached(journal.now(), lane));
+                () -> receivingClient(lane.role()),
+                embedding.pulsarFor(lane.role()) != null,
+                new PulsarRequeuer(setup, () -> requeuingClient(lane.role())));
+    RunningLane running = new RunningLane(setup, source, handler);
+    lanes.add(running);
+    return running;
   }
 
   long ended() {
-    return lanes.stream().mapToLong(running -> running.workers().ended()).sum();
+    return lanes.stream().mapToLong(lane -> lane.workers.ended()).sum();
   }
 
   long lastActiveAt() {
-    return lanes.stream().mapToLong(running -> running.workers().lastActiveAt()).max().orElse(0);
+    return lanes.stream().mapToLong(lane -> lane.workers.lastActiveAt()).max().orElse(0);
   }
 
-  void close(boolean finishWork) {
-    boolean interrupted = Thread.interrupted();
-    lanes.forEach(running -> running.workers().stop(finishWork));
-    for (Running running : lanes) {
-      running.workers().awaitStop();
-      running.source().close();
-      journal.append(new Detached(journal.now(), running.lane()));
-    }
-    pulsarClients.values().forEach(Connections::close);
-    if (interrupted) {
-      Thread.currentThread().interrupt();
+  /** All lanes leave at once, so that a broker that is down costs its time limit only once. */
+  void close(boolean finishWork, Duration limit) {
+    lanes.stream()
+        .map(lane -> Threads.start("leave", () -> lane.leave(finishWork, limit)))
+        .toList()
+        .forEach(leaving -> Threads.join(leaving, limit.plus(LEAVING)));
+    synchronized (this) {
+      closed = true;
+      pulsarClients.values().forEach(Connections::close);
     }
   }
 
-  private PulsarClient pulsarClient(Use use) {
-    return pulsarClients.computeIfAbsent(
-        use, unused -> Connections.pulsar(config.pulsar(), use.memoryLimit()));
+  private PulsarClient receivingClient(Role role) {
+    return pulsarClient(new Use(role, PulsarSource.MEMORY_BYTES));
   }
 
   /**
    * Retries are bounded by the prefetch, and need a client whose memory receiving cannot use up.
    */
-  private record Use(Role role, long memoryLimit) {}
+  private PulsarClient requeuingClient(Role role) {
+    return pulsarClient(new Use(role, 0));
+  }
 
-  private record Running(Lane lane, Source source, LaneWorkers workers) {}
+  private synchronized PulsarClient pulsarClient(Use use) {
+    if (closed) {
+      throw new UnreachableException(null, "the consumer is closed");
+    }
+    PulsarClient applications = embedding.pulsarFor(use.role());
+    return applications != null
+        ? applications
+        : pulsarClients.computeIfAbsent(
+            use, unused -> Connections.pulsar(embedding.config().pulsar(), use.memoryLimit()));
+  }
+
+  private record Use(Role role, long memoryLimit) {}
 }

@@ -13,7 +13,7 @@ import org.apache.pulsar.client.api.MessageId;
  */
 final class CumulativeAcks {
   /** For each topic, whether each message that is not yet covered is done. */
-  private final Map<String, NavigableMap<MessageId, Boolean>> topics = new HashMap<>();
+  private final Map<String, Open> topics = new HashMap<>();
 
   private final Consumer<MessageId> ackUpTo;
 
@@ -21,10 +21,20 @@ final class CumulativeAcks {
     this.ackUpTo = ackUpTo;
   }
 
-  /** Call in the order of arrival. Running the result acks the message. */
-  synchronized Runnable track(String topic, MessageId id) {
+  /**
+   * Call in the order of arrival. Running the result acks the message. What was open on an earlier
+   * connection holds nothing back: it comes again, or another consumer gets it.
+   */
+  synchronized Runnable track(String topic, long connection, MessageId id) {
     NavigableMap<MessageId, Boolean> open =
-        topics.computeIfAbsent(topic, unused -> new TreeMap<>());
+        topics
+            .compute(
+                topic,
+                (unused, last) ->
+                    last != null && last.connection() == connection
+                        ? last
+                        : new Open(connection, new TreeMap<>()))
+            .done();
     open.putIfAbsent(id, false);
     return () -> done(open, id);
   }
@@ -39,4 +49,6 @@ final class CumulativeAcks {
       ackUpTo.accept(last);
     }
   }
+
+  private record Open(long connection, NavigableMap<MessageId, Boolean> done) {}
 }

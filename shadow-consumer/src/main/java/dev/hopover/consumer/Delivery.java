@@ -13,6 +13,11 @@ interface Delivery {
 
   byte[] payload();
 
+  /** The queue, topic or partition that it came from. */
+  String destination();
+
+  Contents contents();
+
   /** Whether RabbitMQ says that it sent the copy before, or Pulsar that it sent its batch again. */
   default boolean isResent() {
     return false;
@@ -20,6 +25,11 @@ interface Delivery {
 
   /** True if the broker has taken the copy back, so that work on it would be done twice. */
   default boolean isRevoked() {
+    return false;
+  }
+
+  /** True if it is from a destination that turned out to be somebody else's. */
+  default boolean isMisplaced() {
     return false;
   }
 

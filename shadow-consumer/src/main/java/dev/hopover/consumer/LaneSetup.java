@@ -21,8 +21,7 @@ record LaneSetup(
     Config config,
     Lane lane,
     Journal journal,
-    int workers,
-    int prefetch,
+    Work work,
     Supplier<? extends Collection<String>> places) {
   Route route() {
     return config.route(lane.route());
@@ -32,13 +31,18 @@ record LaneSetup(
     return route().subscriber(lane.subscriber());
   }
 
+  /** Whether copies are put back on the broker for later. */
+  boolean requeues() {
+    return work.retry() != null || route().rateLimit() > 0;
+  }
+
   String consumerName() {
     return ConsumerName.of(journal.id());
   }
 
   /** How many copies may be unsettled at once. */
   int budget() {
-    return Math.min(Simulation.LIMIT, Math.max(workers, prefetch) + holdable());
+    return Math.min(Simulation.LIMIT, Math.max(work.workers(), work.prefetch()) + holdable());
   }
 
   /** How many copies may wait in memory for their customer's rate limit, beside the prefetch. */
@@ -49,6 +53,6 @@ record LaneSetup(
         : (int)
             Math.min(
                 Simulation.LIMIT / 2.0,
-                Math.max(prefetch, 2 * rate * RateLimit.HOLD / Micros.SECOND));
+                Math.max(work.prefetch(), 2 * rate * RateLimit.HOLD / Micros.SECOND));
   }
 }

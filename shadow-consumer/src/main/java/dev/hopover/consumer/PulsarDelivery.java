@@ -8,7 +8,6 @@ import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Settlement;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
 import org.apache.pulsar.client.api.MessageIdAdv;
@@ -18,10 +17,25 @@ record PulsarDelivery(
     Consumer<byte[]> consumer,
     Message<byte[]> message,
     Runnable ack,
-    BooleanSupplier revoked,
+    Arrivals.Arrival arrival,
     PulsarRequeuer requeuer,
-    Budget budget)
+    Room room)
     implements Delivery {
+  static @Nullable Stamp stampOf(Message<?> message) {
+    return Stamp.parse(message.getProperty(Stamp.HEADER));
+  }
+
+  static byte[] payloadOf(Message<?> message) {
+    return requireNonNullElse(message.getData(), new byte[0]);
+  }
+
+  /** Pulsar counts redeliveries for each entry, and only those that a consumer asked for. */
+  static boolean isResent(Message<?> message) {
+    return message.getRedeliveryCount() > 0
+        && message.getMessageId() instanceof MessageIdAdv id
+        && id.getBatchSize() > 1;
+  }
+
   /** Every subscription of a topic gets every copy, so bindings are applied here. */
   boolean isFor(Subscriber subscriber) {
     String names = message.getProperty(PropertyMapping.SUBSCRIBERS);
@@ -30,30 +44,40 @@ record PulsarDelivery(
 
   @Override
   public @Nullable Stamp stamp() {
-    return Stamp.parse(message.getProperty(Stamp.HEADER));
+    return stampOf(message);
+  }
+
+  @Override
+  public String destination() {
+    return message.getTopicName();
+  }
+
+  @Override
+  public Contents contents() {
+    return new Contents(
+        PropertyMapping.toAmqp(message.getProperties()),
+        message.getProperty(PropertyMapping.ROUTING_KEY),
+        message.getKey());
   }
 
   @Override
   public byte[] payload() {
-    return requireNonNullElse(message.getData(), new byte[0]);
+    return payloadOf(message);
   }
 
-  /** Pulsar counts redeliveries for each entry, and only those that a consumer asked for. */
   @Override
   public boolean isResent() {
-    return message.getRedeliveryCount() > 0
-        && message.getMessageId() instanceof MessageIdAdv id
-        && id.getBatchSize() > 1;
+    return isResent(message);
   }
 
   @Override
   public boolean isRevoked() {
-    return revoked.getAsBoolean();
+    return arrival.isRevoked();
   }
 
   @Override
   public void drop() {
-    budget.release();
+    room.release(arrival.consumer());
   }
 
   @Override
@@ -73,6 +97,6 @@ record PulsarDelivery(
     } else {
       ack.run();
     }
-    budget.release();
+    room.release(arrival.consumer());
   }
 }

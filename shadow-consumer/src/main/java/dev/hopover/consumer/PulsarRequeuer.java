@@ -1,6 +1,7 @@
 package dev.hopover.consumer;
 
 import dev.hopover.Stamp;
+import dev.hopover.brokers.Connections;
 import dev.hopover.evidence.Position;
 import dev.hopover.names.TopicTemplate;
 import java.util.Map;
@@ -31,6 +32,11 @@ final class PulsarRequeuer {
 
   CompletableFuture<Delivery.Place> deadLetter(Message<byte[]> message, Stamp stamp) {
     return send(setup.route().topic().deadLetters(setup.lane()), message, stamp, false);
+  }
+
+  /** For a client that stays open. */
+  void close() {
+    Map.copyOf(producers).forEach(this::discard);
   }
 
   private CompletableFuture<Delivery.Place> send(
@@ -64,14 +70,8 @@ final class PulsarRequeuer {
                     new Position(id.getLedgerId(), id.getEntryId())));
   }
 
-  /** Pulsar would drop what no subscription wants, and nobody subscribes to dead letters. */
   private CompletableFuture<Producer<byte[]>> open(String topic) {
-    return client
-        .get()
-        .newProducer()
-        .loadConf(Map.of("initialSubscriptionName", setup.subscriber().subscription()))
-        .topic(topic)
-        .enableBatching(false)
+    return Connections.producer(client.get(), topic, setup.subscriber().subscription())
         .createAsync();
   }
 

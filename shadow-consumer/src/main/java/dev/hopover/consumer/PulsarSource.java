@@ -3,10 +3,9 @@ package dev.hopover.consumer;
 import static java.util.Objects.requireNonNull;
 
 import dev.hopover.Broker;
-import dev.hopover.Complaint;
+import dev.hopover.HopoverException;
 import dev.hopover.Micros;
 import dev.hopover.Stamp;
-import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Provisioner;
@@ -14,16 +13,16 @@ import dev.hopover.config.Route;
 import dev.hopover.config.Simulation;
 import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Settlement;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.ConsumerBuilder;
+import org.apache.pulsar.client.api.ConsumerInterceptor;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.apache.pulsar.client.api.PulsarClientException;
 import org.apache.pulsar.client.api.SubscriptionInitialPosition;
@@ -41,7 +40,9 @@ final class PulsarSource implements Source {
    */
   static final long MEMORY_BYTES = 64 << 20;
 
-  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
+  /** For the application's client, where a queue that grows would take its producers' memory. */
+  private static final int SMALL_QUEUE = 10;
+
   private static final int NAMESPACES_POLLED_A_SECOND = 50;
   private static final int NACK_MILLIS = 100;
 
@@ -55,48 +56,53 @@ final class PulsarSource implements Source {
   private final Route route;
   private final Subscriber subscriber;
   private final String retries;
-  private final PulsarClient client;
+  private final Supplier<PulsarClient> client;
   private final PulsarRequeuer requeuer;
   private final Outages outages;
-  private final Complaint complaint = new Complaint(PulsarSource.class);
-  private final Budget budget;
-  private final Disconnects disconnects = new Disconnects();
+  private final Provisioner provisioner;
+  private final Room room;
+  private final boolean sharesClient;
+  private final Arrivals arrivals = new Arrivals();
   private final Map<String, Consumer<byte[]>> consumers = new ConcurrentHashMap<>();
-  private Threads.@Nullable Repeating checker;
+  private volatile boolean closed;
   private long lastDisconnectMillis;
 
-  PulsarSource(LaneSetup setup, PulsarClient client, PulsarRequeuer requeuer) {
+  PulsarSource(
+      LaneSetup setup,
+      Supplier<PulsarClient> client,
+      boolean sharesClient,
+      PulsarRequeuer requeuer) {
     this.setup = setup;
     this.client = client;
     route = setup.route();
     subscriber = setup.subscriber();
     retries = route.topic().retries(setup.lane());
     this.requeuer = requeuer;
+    provisioner = new Provisioner(setup.config());
     outages = new Outages(setup.journal(), Broker.PULSAR);
-    budget = new Budget(setup.budget());
+    this.sharesClient = sharesClient;
+    room =
+        route.ordered() && setup.work().retry() != null
+            ? new TopicBudgets(Math.max(2 * setup.work().workers(), setup.budget()))
+            : new Budget(setup.budget());
   }
 
   @Override
-  public void start(Sink sink) {
-    if (route.requeues()) {
-      subscribeToRetries(sink);
+  public void follow(Sink sink) {
+    noteOutage();
+    try {
+      followNamespaces(sink);
+    } finally {
+      if (setup.requeues() && !consumers.containsKey(retries)) {
+        subscribeToRetries(sink);
+      }
     }
-    followNamespaces(sink);
-    checker =
-        Threads.repeat(
-            "topics-" + route.name(),
-            CHECK_INTERVAL,
-            () -> {
-              noteOutage();
-              complaint.ifUnreachable(() -> followNamespaces(sink));
-            });
   }
 
   @Override
   public void close() {
-    if (checker != null) {
-      checker.close();
-    }
+    closed = true;
+    requeuer.close();
     CompletableFuture.allOf(
             consumers.values().stream()
                 .map(Consumer::closeAsync)
@@ -145,7 +151,7 @@ final class PulsarSource implements Source {
     Consumer<byte[]> consumer = subscribe(namespace, builder);
     receive(
         consumer,
-        budget,
+        room,
         subscriber.ack() == Subscriber.Ack.CUMULATIVE
             ? new CumulativeAcks(consumer::acknowledgeCumulativeAsync)
             : null,
@@ -155,7 +161,11 @@ final class PulsarSource implements Source {
 
   /** Shared whatever the route's type is, since the others do not delay. */
   private void subscribeToRetries(Sink sink) {
-    Threads.result(new Provisioner(setup.config()).ownNamespace(route, setup.lane().role()));
+    if (setup.config().pulsar().admin() != null) {
+      // A login that may not create the namespace may still use it. If it is missing, subscribing
+      // says so.
+      provisioner.ownNamespace(route, setup.lane().role()).exceptionally(failure -> null).join();
+    }
 
     receive(
         subscribe(retries, builder().topic(retries).subscriptionType(SubscriptionType.Shared)),
@@ -175,15 +185,23 @@ final class PulsarSource implements Source {
 
   private ConsumerBuilder<byte[]> builder() {
     return client
+        .get()
         .newConsumer()
         .subscriptionName(subscriber.subscription())
         .subscriptionInitialPosition(SubscriptionInitialPosition.Earliest)
         .consumerName(setup.consumerName())
         .enableBatchIndexAcknowledgment(route.pulsar().batchIndexAck())
         .acknowledgmentGroupTime(ACK_GROUP_MILLIS, TimeUnit.MILLISECONDS)
-        .receiverQueueSize(setup.prefetch())
-        .autoScaledReceiverQueueSizeEnabled(true)
+        .intercept(interceptors())
+        .receiverQueueSize(
+            sharesClient ? Math.min(SMALL_QUEUE, setup.work().prefetch()) : setup.work().prefetch())
+        .autoScaledReceiverQueueSizeEnabled(!sharesClient)
         .negativeAckRedeliveryDelay(NACK_MILLIS, TimeUnit.MILLISECONDS);
+  }
+
+  @SuppressWarnings("unchecked") // The builder takes an array of a generic type.
+  private ConsumerInterceptor<byte[]>[] interceptors() {
+    return (ConsumerInterceptor<byte[]>[]) new ConsumerInterceptor<?>[] {arrivals};
   }
 
   private SubscriptionType type() {
@@ -199,12 +217,24 @@ final class PulsarSource implements Source {
     try {
       Consumer<byte[]> consumer = builder.subscribe();
       consumers.put(place, consumer);
+      if (closed) {
+        consumer.closeAsync();
+        throw new UnreachableException(null, "the consumer is closed");
+      }
       return consumer;
     } catch (PulsarClientException.ConsumerBusyException e) {
       throw new UnreachableException(
           e,
           "Pulsar admits no consumer for %s: the subscription is exclusive and taken, or in use with another type; stop the other consumer, or change the route's type",
           setup.lane());
+    } catch (PulsarClientException.TopicDoesNotExistException
+        | PulsarClientException.NotFoundException
+        | PulsarClientException.AuthorizationException e) {
+      throw new UnreachableException(
+          e,
+          "cannot subscribe to %s (%s); create the namespace, and grant the login 'consume' on it",
+          place,
+          HopoverException.reason(e));
     } catch (PulsarClientException e) {
       throw Connections.unreachable(setup.config().pulsar(), e);
     }
@@ -212,19 +242,21 @@ final class PulsarSource implements Source {
 
   /** The client rides out lost connections itself, so a receive fails only on closing. */
   private void receive(
-      Consumer<byte[]> from, Budget room, @Nullable CumulativeAcks cumulative, Sink sink) {
+      Consumer<byte[]> from, Room room, @Nullable CumulativeAcks cumulative, Sink sink) {
     from.receiveAsync()
         .thenAccept(
             message -> {
+              Arrivals.Arrival arrival = arrivals.of(message, from);
               Runnable ack =
                   cumulative == null
                       ? () -> from.acknowledgeAsync(message)
-                      : cumulative.track(message.getTopicName(), message.getMessageId());
-              BooleanSupplier revoked = disconnects.since(from, message);
-              room.whenFree(
+                      : cumulative.track(
+                          message.getTopicName(), arrival.connection(), message.getMessageId());
+              room.take(
+                  arrival.consumer(),
                   () -> {
                     PulsarDelivery delivery =
-                        new PulsarDelivery(from, message, ack, revoked, requeuer, room);
+                        new PulsarDelivery(from, message, ack, arrival, requeuer, room);
                     if (delivery.isFor(subscriber)) {
                       sink.accept(delivery);
                     } else {

@@ -1,5 +1,7 @@
 package dev.hopover.consumer;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.rabbitmq.client.AMQP;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
@@ -51,7 +53,7 @@ final class RabbitRequeuer {
     return send(
         delivery,
         stamp,
-        delivery.queue(),
+        delivery.destination(),
         (link, headers) ->
             link.declarer()
                 .delay(
@@ -99,7 +101,8 @@ final class RabbitRequeuer {
   private CompletableFuture<ConfirmedChannel.Answer> publish(
       com.rabbitmq.client.Delivery message, Stamp stamp, String queue, Way way) {
     AMQP.BasicProperties properties = message.getProperties();
-    Map<String, Object> headers = new HashMap<>(properties.getHeaders());
+    Map<String, Object> headers =
+        new HashMap<>(requireNonNullElse(properties.getHeaders(), Map.of()));
     headers.keySet().removeAll(OwnQueues.ROUTING_HEADERS);
     if (setup.lane().role() == Role.SHADOW) {
       OwnQueues.addressShadow(headers, setup.route(), List.of(setup.lane().subscriber()));
@@ -114,7 +117,13 @@ final class RabbitRequeuer {
       String exchange = way.exchange(link, headers);
       // An expiration would end the wait early, and another user's id would close the channel.
       AMQP.BasicProperties next =
-          properties.builder().headers(headers).expiration(null).userId(null).build();
+          properties
+              .builder()
+              .headers(headers)
+              .deliveryMode(2)
+              .expiration(null)
+              .userId(null)
+              .build();
       return link.channel()
           .publish(new ConfirmedChannel.Publish(exchange, queue, true, next), message.getBody());
     } catch (IOException e) {

@@ -2,41 +2,49 @@ package dev.hopover.consumer;
 
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.DeliverCallback;
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.hopover.Broker;
-import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Lane;
 import dev.hopover.Role;
-import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Consumes a lane's queues on one connection. It looks every second for new or lost ones. */
+/** Consumes a lane's queues on one connection. */
 final class RabbitSource implements Source {
   private static final Logger LOG = LoggerFactory.getLogger(RabbitSource.class);
-  private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
   private static final int CLOSE_MILLIS = 5000;
+
+  /** Past so many places, each queue gets one, and only the busiest get more. */
+  private static final int PLACES_FOR_ALL = 1000;
 
   private final LaneSetup setup;
   private final Lane lane;
   private final OwnQueues own;
   private final RabbitRequeuer requeuer;
   private final Outages outages;
-  private final Complaint complaint = new Complaint(RabbitSource.class);
-  private final Set<String> consumed = ConcurrentHashMap.newKeySet();
-  private volatile @Nullable RabbitAcks acks;
-  private Threads.@Nullable Repeating checker;
+  private final @Nullable QueueVetting vetting;
+  private final BusyQueues busy = new BusyQueues();
+
+  /** Consumer tags by queue: each queue's own, and the second ones of busy queues. */
+  private final Map<String, String> consumed = new ConcurrentHashMap<>();
+
+  private final Map<String, String> boosted = new ConcurrentHashMap<>();
+  private volatile @Nullable Session session;
+  private volatile boolean closed;
   private int tags;
 
   RabbitSource(LaneSetup setup) {
@@ -45,53 +53,41 @@ final class RabbitSource implements Source {
     own = new OwnQueues(setup.config());
     requeuer = new RabbitRequeuer(setup);
     outages = new Outages(setup.journal(), Broker.RABBITMQ);
+    vetting =
+        lane.role() == Role.LIVE && setup.config().rehearsal() == null
+            ? new QueueVetting(setup)
+            : null;
   }
 
   @Override
-  public void start(Sink sink) {
-    subscribe(sink);
-    checker =
-        Threads.repeat(
-            "queues-" + lane.route(),
-            CHECK_INTERVAL,
-            () -> complaint.ifUnreachable(() -> subscribe(sink)));
-  }
-
-  @Override
-  public void close() {
-    if (checker != null) {
-      checker.close();
-    }
-    disconnect();
-    requeuer.close();
-  }
-
-  private void subscribe(Sink sink) {
+  public void follow(Sink sink) {
     try {
-      RabbitAcks current = connected();
-      Channel open = current.channel;
+      Session open = connected();
       Collection<String> queues =
           lane.role() == Role.LIVE
               ? setup.places().get()
               : List.of(own.shadowQueue(setup.route(), lane.subscriber()));
-      if (consumed.containsAll(queues)) {
-        return;
-      }
-      if (lane.role() == Role.SHADOW) {
-        own.declareShadow(open, setup.route());
+      List<String> added = queues.stream().filter(queue -> !consumed.containsKey(queue)).toList();
+      if (lane.role() == Role.SHADOW && !added.isEmpty()) {
+        own.declareShadow(open.channel(), setup.route());
       }
       // AMQP's prefetch is for each queue, so the route's budget is split among them.
-      open.basicQos(Math.max(setup.workers(), setup.budget() / queues.size()));
-      for (String queue : queues) {
-        if (consumed.add(queue)) {
-          open.basicConsume(
-              queue,
-              false,
-              setup.consumerName() + '-' + tags++,
-              (tag, message) -> sink.accept(new RabbitDelivery(current, requeuer, queue, message)),
-              tag -> consumed.remove(queue));
-        }
-      }
+      int workers = setup.work().workers();
+      boolean crowded = queues.size() > 1 && (long) queues.size() * workers > PLACES_FOR_ALL;
+      consume(
+          open,
+          added,
+          Math.max(crowded ? 1 : workers, setup.budget() / Math.max(1, queues.size())),
+          consumed,
+          sink);
+      Set<String> busiest = busy.busiest(crowded ? Math.max(1, setup.budget() / workers) : 0);
+      cancel(open, boosted, queue -> !busiest.contains(queue));
+      consume(
+          open,
+          busiest.stream().filter(queue -> !boosted.containsKey(queue)).toList(),
+          workers,
+          boosted,
+          sink);
       outages.ended();
     } catch (IOException | ShutdownSignalException e) {
       throw new UnreachableException(
@@ -103,11 +99,72 @@ final class RabbitSource implements Source {
     }
   }
 
-  private RabbitAcks connected() throws IOException {
-    RabbitAcks open = acks;
-    if (open == null || !open.channel.isOpen()) {
+  @Override
+  public void close() {
+    closed = true;
+    disconnect();
+    requeuer.close();
+  }
+
+  private void consume(
+      Session on, List<String> queues, int prefetch, Map<String, String> consumers, Sink sink)
+      throws IOException {
+    if (!queues.isEmpty()) {
+      on.channel().basicQos(prefetch);
+    }
+    for (String queue : queues) {
+      if (vetting == null || vetting.allows(queue, on.aside())) {
+        String tag = setup.consumerName() + '-' + tags++;
+        consumers.put(queue, tag);
+        try {
+          on.channel()
+              .basicConsume(
+                  queue,
+                  false,
+                  tag,
+                  delivering(on, queue, consumers, sink),
+                  gone -> consumers.remove(queue, tag));
+        } catch (IOException e) {
+          if (vetting != null) {
+            vetting.noteIfRefusal(queue, e);
+          }
+          throw e;
+        }
+      }
+    }
+  }
+
+  private DeliverCallback delivering(
+      Session on, String queue, Map<String, String> consumers, Sink sink) {
+    Predicate<com.rabbitmq.client.Delivery> isMisplaced =
+        vetting == null ? message -> false : vetting.isMisplacedIn(queue);
+    return (tag, message) -> {
+      boolean misplaced = isMisplaced.test(message);
+      // Cancelled before it is given back, or it would come again at once.
+      if (misplaced && consumers.remove(queue, tag)) {
+        on.channel().basicCancel(tag);
+      }
+      busy.delivered(queue);
+      sink.accept(new RabbitDelivery(on.acks(), requeuer, queue, message, misplaced));
+    };
+  }
+
+  private static void cancel(Session on, Map<String, String> consumers, Predicate<String> queues)
+      throws IOException {
+    for (Map.Entry<String, String> consumer : Map.copyOf(consumers).entrySet()) {
+      if (queues.test(consumer.getKey())
+          && consumers.remove(consumer.getKey(), consumer.getValue())) {
+        on.channel().basicCancel(consumer.getValue());
+      }
+    }
+  }
+
+  private Session connected() throws IOException {
+    Session open = session;
+    if (open == null || !open.channel().isOpen()) {
       disconnect();
       consumed.clear();
+      boosted.clear();
       Connection connection =
           Connections.rabbitmq(
               setup.config().rabbitmq(), setup.consumerName() + " " + lane, socket -> {});
@@ -117,22 +174,31 @@ final class RabbitSource implements Source {
               outages.began(setup.journal().now());
             }
           });
-      open = new RabbitAcks(connection.createChannel());
-      acks = open;
+      open = new Session(new RabbitAcks(connection.createChannel()), new Declarer(connection));
+      session = open;
+      if (closed) {
+        disconnect();
+      }
     }
     return open;
   }
 
   /** Closing the channel first makes the broker finish with the acks sent on it. */
   private void disconnect() {
-    RabbitAcks last = acks;
+    Session last = session;
     if (last != null) {
       try {
-        last.channel.abort();
+        last.channel().abort();
       } catch (IOException e) {
         LOG.debug("The channel did not close", e);
       }
-      last.channel.getConnection().abort(CLOSE_MILLIS);
+      last.channel().getConnection().abort(CLOSE_MILLIS);
+    }
+  }
+
+  private record Session(RabbitAcks acks, Declarer aside) {
+    Channel channel() {
+      return acks.channel;
     }
   }
 }

@@ -4,9 +4,11 @@ import dev.hopover.BadInputException;
 import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Threads;
+import dev.hopover.brokers.Embedding;
 import dev.hopover.config.Config;
 import dev.hopover.config.Simulation;
 import dev.hopover.evidence.Journal;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -16,24 +18,32 @@ import java.util.concurrent.ScheduledExecutorService;
 
 /** Ack-only consumers that simulate each route's work and record what arrives. Thread-safe. */
 public final class ShadowConsumer implements AutoCloseable {
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
+
   private final ConsumerEngine engine;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(Threads.named("work"));
   private final Set<Lane> stalled = ConcurrentHashMap.newKeySet();
 
   private ShadowConsumer(Config config, Journal journal, List<Role> roles, Places places) {
-    engine = new ConsumerEngine(config, journal);
+    engine = new ConsumerEngine(Embedding.of(config), journal, places);
     try {
       for (Lane lane : config.lanes(roles)) {
         Simulation simulation = config.route(lane.route()).shadow();
         Handler work = new SimulatedWork(simulation, timer);
-        engine.attach(
-            lane,
-            simulation.workers(),
-            simulation.prefetch(),
-            (stamp, delivery) ->
-                stalled.contains(lane) ? new CompletableFuture<>() : work.handle(stamp, delivery),
-            places);
+        RunningLane running =
+            engine.add(
+                lane,
+                new Work(
+                    simulation.workers(),
+                    simulation.prefetch(),
+                    config.route(lane.route()).retry()),
+                (stamp, delivery) ->
+                    stalled.contains(lane)
+                        ? new CompletableFuture<>()
+                        : work.handle(stamp, delivery));
+        running.follow();
+        running.keepFollowing();
       }
     } catch (RuntimeException e) {
       close();
@@ -76,13 +86,13 @@ public final class ShadowConsumer implements AutoCloseable {
   /** Finishes the work in hand and leaves the rest with the brokers. */
   @Override
   public void close() {
-    engine.close(stalled.isEmpty());
+    engine.close(stalled.isEmpty(), STOP_LIMIT);
     timer.shutdownNow();
   }
 
   /** For a drill: closes without finishing the work in hand, as a container that is stopped may. */
   public void abandon() {
-    engine.close(false);
+    engine.close(false, STOP_LIMIT);
     timer.shutdownNow();
   }
 }

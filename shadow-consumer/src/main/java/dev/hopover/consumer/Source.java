@@ -1,9 +1,14 @@
 package dev.hopover.consumer;
 
-/** Feeds one lane from one broker, at most its prefetch ahead of the workers. It reconnects. */
+/** Feeds one lane from one broker, at most its prefetch ahead of the workers. */
 interface Source {
-  /** Returns once the lane's present destinations are subscribed to. */
-  void start(Sink sink);
+  /**
+   * Subscribes to the lane's destinations that are new, or were lost. One thread calls it, about
+   * every second.
+   *
+   * @throws UnreachableException if that fails for any of them
+   */
+  void follow(Sink sink);
 
   /** Sends the acks that are still held back. The broker keeps whatever was not settled. */
   void close();

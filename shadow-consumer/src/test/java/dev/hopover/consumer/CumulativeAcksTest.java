@@ -16,18 +16,22 @@ class CumulativeAcksTest {
     List<Long> sent = new ArrayList<>();
     CumulativeAcks acks = new CumulativeAcks(id -> sent.add(((MessageIdAdv) id).getEntryId()));
     List<Runnable> done =
-        LongStream.range(0, 4).mapToObj(entry -> acks.track("one", id(entry))).toList();
+        LongStream.range(0, 4).mapToObj(entry -> acks.track("one", 0, id(entry))).toList();
 
     done.get(1).run();
     done.get(3).run();
-    acks.track("other", id(9)).run();
+    acks.track("other", 0, id(9)).run();
     assertThat(sent).containsExactly(9L);
 
     done.get(0).run();
     assertThat(sent).containsExactly(9L, 1L);
 
-    acks.track("one", id(2)).run();
+    acks.track("one", 0, id(2)).run();
     assertThat(sent).as("after a redelivery").containsExactly(9L, 1L, 3L);
+
+    acks.track("one", 0, id(4));
+    acks.track("one", 1, id(5)).run();
+    assertThat(sent).as("after another consumer took 4").endsWith(5L);
   }
 
   private static MessageId id(long entry) {

@@ -3,6 +3,7 @@ package dev.hopover.consumer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.rabbitmq.client.AMQP;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
@@ -51,7 +52,7 @@ class LaneWorkersTest {
   @AfterEach
   void stop() {
     workers.stop(true);
-    workers.awaitStop();
+    workers.awaitStop(Duration.ofSeconds(10));
     journal.close();
   }
 
@@ -156,7 +157,15 @@ class LaneWorkersTest {
             directory.resolve("evidence"),
             route.build());
     journal = Journal.open(config, Clock.systemUTC());
-    workers = new LaneWorkers(new LaneSetup(config, lane, journal, count, 10, List::of), handler);
+    workers =
+        new LaneWorkers(
+            new LaneSetup(
+                config,
+                lane,
+                journal,
+                new Work(count, 10, config.route("email").retry()),
+                List::of),
+            handler);
   }
 
   private List<Event> events() {
@@ -174,12 +183,22 @@ class LaneWorkersTest {
     return new Delivery() {
       @Override
       public Stamp stamp() {
-        return new Stamp(STREAM, sequence, 0, Role.SHADOW, 1, 1, checksum);
+        return new Stamp(STREAM, sequence, 0, Role.SHADOW, 1, 1, checksum, false);
       }
 
       @Override
       public byte[] payload() {
         return new byte[0];
+      }
+
+      @Override
+      public String destination() {
+        return "q";
+      }
+
+      @Override
+      public Contents contents() {
+        return new Contents(new AMQP.BasicProperties(), null, null);
       }
 
       @Override

@@ -9,7 +9,6 @@ import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.names.NamespaceTemplate;
-import java.util.List;
 import java.util.Set;
 import org.apache.pulsar.common.policies.data.BacklogQuota;
 import org.apache.pulsar.common.policies.data.TenantInfo;
@@ -28,10 +27,12 @@ public final class Namespaces {
 
   /** Creates the shadow namespaces that are missing, and keeps their age bound above max-delay. */
   public void prepareShadows() {
-    List<String> tenants = pulsar.call(admin -> admin.tenants().getTenantsAsync());
+
     for (Route route : config.routes()) {
       NamespaceTemplate template = route.topic().namespace();
-      if (!tenants.contains(template.tenant())) {
+      if (pulsar
+          .tryCall(admin -> admin.namespaces().getNamespacesAsync(template.tenant()))
+          .isEmpty()) {
         throw new BadInputException(
             "Pulsar has no tenant for the namespace %s; %s",
             template,

@@ -9,6 +9,7 @@ import dev.hopover.UnreachableException;
 import dev.hopover.config.Addresses;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.Route;
+import dev.hopover.config.Tls;
 import dev.hopover.names.NamespaceTemplate;
 import java.net.URI;
 import java.util.ArrayDeque;
@@ -55,6 +56,10 @@ public final class PulsarAdministration implements AutoCloseable {
       admin =
           PulsarAdmin.builder()
               .serviceHttpUrl(address.toString())
+              .authentication(settings.authentication())
+              .tlsTrustCertsFilePath(Tls.text(settings.tls().ca()))
+              .tlsCertificateFilePath(Tls.text(settings.tls().certificate()))
+              .tlsKeyFilePath(Tls.text(settings.tls().key()))
               .enableTlsHostnameVerification(true)
               .connectionTimeout(10, TimeUnit.SECONDS)
               .readTimeout(30, TimeUnit.SECONDS)
@@ -134,7 +139,7 @@ public final class PulsarAdministration implements AutoCloseable {
   public List<String> topics(Route route, Role role) {
     List<String> namespaces = new ArrayList<>(namespaces(route, role));
     Predicate<String> isOfRoute = route.topic().matcher(role);
-    if (route.requeues()) {
+    if (role == Role.LIVE || route.requeues()) {
       namespaces.add(route.topic().namespace().own(role));
       for (Lane lane : route.lanes(Broker.PULSAR, List.of(role))) {
         isOfRoute = isOfRoute.or(route.topic().retryMatcher(lane));

@@ -35,7 +35,7 @@ public record MessageCount(long messages, long atLeast, @Nullable Long atMost) {
     return atMost != null && atMost <= limit ? Verdict.PASS : Verdict.INCONCLUSIVE;
   }
 
-  MessageCount plus(MessageCount other) {
+  public MessageCount plus(MessageCount other) {
     return new MessageCount(
         messages + other.messages,
         atLeast + other.atLeast,

@@ -44,6 +44,11 @@ public final class Scope {
     return new Scope(topic.toString(), topic.isPartitioned(), pulsar -> partitions(pulsar, topic));
   }
 
+  /** Each gets a row of its own. */
+  public static Scope partitions(List<String> names) {
+    return new Scope("those topics", true, pulsar -> names);
+  }
+
   public static Scope namespace(String text) {
     String namespace = checkedNamespace(text);
     return new Scope("the namespace " + namespace, false, pulsar -> list(pulsar, namespace));

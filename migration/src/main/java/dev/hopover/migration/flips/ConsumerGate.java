@@ -1,10 +1,11 @@
 package dev.hopover.migration.flips;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
-import dev.hopover.HopoverException;
 import dev.hopover.Role;
 import dev.hopover.Threads;
+import dev.hopover.Words;
 import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
@@ -18,7 +19,9 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
@@ -34,19 +37,23 @@ final class ConsumerGate {
   private static final String NAME = "live Pulsar consumer";
   private static final String THRESHOLD = "at least 1 for every subscriber";
 
-  /** Stands for the variables that only a message can supply. */
+  /** Stands for the variables that only a message can supply, and for a customer yet to come. */
   private static final String PROBE = "hopover-probe";
 
   private final PulsarAdministration pulsar;
   private final Provisioner provisioner;
+  private final boolean dryRun;
+  private final Consumer<String> notes;
 
-  ConsumerGate(Config config, PulsarAdministration pulsar) {
+  ConsumerGate(Config config, PulsarAdministration pulsar, boolean dryRun, Consumer<String> notes) {
+    this.dryRun = dryRun;
+    this.notes = notes;
     this.pulsar = pulsar;
     provisioner = new Provisioner(config);
   }
 
-  static String unchecked(HopoverException failure) {
-    return Gate.objection(NAME, THRESHOLD, "no answer (" + failure.getMessage() + ")");
+  static String objection(String observed) {
+    return Gate.objection(NAME, THRESHOLD, observed);
   }
 
   /** Has an entry for each move that may not go ahead. */
@@ -54,6 +61,23 @@ final class ConsumerGate {
     Map<Move, List<String>> topics = topicsOf(moves);
     List<Move> created =
         moves.stream().filter(move -> requireNonNull(topics.get(move)).isEmpty()).toList();
+    if (dryRun) {
+      created.forEach(topics::remove);
+      if (!created.isEmpty()) {
+        notes.accept(
+            "Not checked for want of a live topic, which only the real flip makes: the Pulsar consumers of %s of these moves."
+                .formatted(Words.number(created.size())));
+      }
+      return check(topics);
+    }
+    // Consumers that may not create it would stall at their first failures. A missing tenant shows
+    // below.
+    moves.stream()
+        .collect(Collectors.toMap(move -> move.route().name(), Move::route, (one, same) -> one))
+        .values()
+        .forEach(
+            route ->
+                provisioner.ownNamespace(route, Role.LIVE).exceptionally(failure -> null).join());
     created.forEach(this::create);
     topics.putAll(topicsOf(created));
     long start = System.nanoTime();
@@ -78,16 +102,20 @@ final class ConsumerGate {
               .computeIfAbsent(
                   route.name(),
                   name -> route.topic().byCustomer(Role.LIVE, pulsar.topics(route, Role.LIVE)))
-              .apply(move.customer()));
+              .apply(customerOf(move)));
     }
     return topics;
+  }
+
+  private static String customerOf(Move move) {
+    return requireNonNullElse(move.customer(), PROBE);
   }
 
   private void create(Move move) {
     TopicTemplate template = move.route().topic();
     Map<String, String> values = new HashMap<>();
     template.name().variables().forEach(variable -> values.put(variable, PROBE));
-    values.put(Template.CUSTOMER, move.customer());
+    values.put(Template.CUSTOMER, customerOf(move));
     String topic = template.render(Role.LIVE, values);
     Threads.result(provisioner.topic(move.route(), Role.LIVE, topic));
     for (Subscriber subscriber : move.route().subscribers()) {
@@ -110,9 +138,7 @@ final class ConsumerGate {
           if (names.isEmpty()) {
             objections.put(
                 move,
-                Gate.objection(
-                    NAME,
-                    THRESHOLD,
+                objection(
                     "0 (no topic could be made in "
                         + move.route().topic().namespace()
                         + "; create that namespace)"));
@@ -125,9 +151,7 @@ final class ConsumerGate {
               if (subscription == null || subscription.getConsumers().isEmpty()) {
                 objections.putIfAbsent(
                     move,
-                    Gate.objection(
-                        NAME,
-                        THRESHOLD,
+                    objection(
                         "0 for '%s' on %s (start one; a pattern subscription can take a minute to find a new topic)"
                             .formatted(subscriber.subscription(), topic)));
               }

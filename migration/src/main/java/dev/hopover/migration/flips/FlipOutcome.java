@@ -1,20 +1,36 @@
 package dev.hopover.migration.flips;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.flags.Flip;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** What changed, and what the gates held back. */
-public record FlipOutcome(List<Flip> flips, List<Refusal> refusals) {
-
-  /** Each reason names a gate, its threshold and the observed value. */
-  public record Refusal(String customer, String route, Stage from, Stage to, List<String> reasons) {
-
+/**
+ * What changed, or in a dry run would, and what the gates held back.
+ *
+ * @param notes what else the operator should know
+ */
+public record FlipOutcome(
+    List<Flip> flips, List<Refusal> refusals, boolean dryRun, List<String> notes) {
+  /**
+   * Each reason names a gate, its threshold and the observed value.
+   *
+   * @param customer null for the route's default
+   */
+  public record Refusal(
+      @Nullable String customer, String route, Stage from, Stage to, List<String> reasons) {
     @Override
     public String toString() {
       return Words.printable(
-          "%s stays in %s on %s: %s".formatted(customer, from, route, String.join("; ", reasons)));
+          "%s stays in %s on %s: %s"
+              .formatted(
+                  requireNonNullElse(customer, "the default"),
+                  from,
+                  route,
+                  String.join("; ", reasons)));
     }
   }
 }

@@ -2,6 +2,7 @@ package dev.hopover.migration.flips;
 
 import dev.hopover.BadInputException;
 import dev.hopover.Stage;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,11 +11,29 @@ import org.jspecify.annotations.Nullable;
  * @param route null for all routes
  * @param why for the history; a forced change needs one
  */
-public record FlipRequest(Stage to, @Nullable String route, String who, String why, boolean force) {
+public record FlipRequest(
+    Stage to, @Nullable String route, String who, String why, Set<Option> options) {
+  /** What may be asked for beside the stage. */
+  public enum Option {
+    /** Go ahead although gates object. It does not stand for accepting reordering. */
+    FORCE,
+    ACCEPT_REORDERING,
+    /** Change nothing, in the store or on a broker. */
+    DRY_RUN
+  }
 
   public FlipRequest {
-    if (force && why.isBlank()) {
+    options = Set.copyOf(options);
+    if (options.contains(Option.FORCE) && why.isBlank()) {
       throw new BadInputException("--force goes on the record, and needs --reason TEXT");
     }
+  }
+
+  boolean force() {
+    return options.contains(Option.FORCE);
+  }
+
+  boolean dryRun() {
+    return options.contains(Option.DRY_RUN);
   }
 }

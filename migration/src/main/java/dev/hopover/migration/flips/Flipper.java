@@ -1,34 +1,24 @@
 package dev.hopover.migration.flips;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hopover.BadInputException;
 import dev.hopover.Customers;
-import dev.hopover.HopoverException;
 import dev.hopover.Stage;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.Flags;
-import dev.hopover.flags.Flip;
-import dev.hopover.flags.RouteStages;
-import dev.hopover.migration.admin.PulsarAdministration;
-import dev.hopover.migration.flips.FlipOutcome.Refusal;
 import java.time.Clock;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Changes customers' stages through the gates. A customer moves on all routes asked for, or none.
- */
+/** Changes stages through the gates. */
 public final class Flipper {
   private final Config config;
   private final FlagStore store;
@@ -41,193 +31,149 @@ public final class Flipper {
   }
 
   public FlipOutcome set(List<String> customers, FlipRequest request) throws InterruptedException {
-    customers.forEach(Customers::check);
-    List<Route> routes = config.selectRoutes(request.route());
     Function<Flags, List<Move>> plan =
         flags ->
-            customers.stream()
-                .flatMap(
-                    customer ->
-                        routes.stream()
-                            .map(
-                                route ->
-                                    new Move(
-                                        customer,
-                                        route,
-                                        flags.stageOf(route.name(), customer),
-                                        request.to())))
-                .toList();
+            moves(request, route -> customers.stream().distinct().map(Customers::check), flags);
     if (!request.to().isAfter(Stage.SHADOW)) {
-      return new FlipOutcome(
-          store.update(flags -> applied(flags, plan.apply(flags), Map.of(), request)).flips(),
-          List.of());
+      return commit(
+          request, List.of(), draft -> draft.makeTogether(plan.apply(draft.flags()), Map.of()));
     }
-    String only = customers.size() == 1 ? customers.get(0) : null;
-    return throughGates(plan.apply(currentFlags()), () -> evidence(request, only), request);
+    return throughGates(
+        plan.apply(currentFlags()),
+        new FlipGates(config, request, customers.size() == 1 ? customers.get(0) : null, clock),
+        request);
   }
 
   /**
-   * For shadow, stores the percentage. For a later stage, names the customers below the percentage
-   * who have traffic, are in the stage before it, and pass.
+   * Names the customers below the percentage who are in the stage before, and pass. They come from
+   * the list, or without one from the evidence; but then for shadow it stores the percentage.
    */
-  public FlipOutcome rollout(double percent, FlipRequest request) throws InterruptedException {
-    List<Route> routes = config.selectRoutes(request.route());
+  public FlipOutcome rollout(double percent, @Nullable List<String> among, FlipRequest request)
+      throws InterruptedException {
     if (request.to() == Stage.RABBITMQ) {
       throw new BadInputException(
           "a rollout goes forward; use 'flags rollout shadow 0' or 'flags set CUSTOMER rabbitmq'");
     }
-    if (request.to() == Stage.SHADOW) {
-      return new FlipOutcome(
-          store.update(flags -> withShadowPercent(flags, routes, percent, request)).flips(),
-          List.of());
+    List<Route> routes = config.selectRoutes(request.route());
+    if (request.to() == Stage.SHADOW && among == null) {
+      return commit(
+          request,
+          List.of(),
+          draft -> routes.forEach(route -> draft.setShadowPercent(route, percent)));
     }
-    Stage before = request.to() == Stage.PULSAR ? Stage.CUTOVER : Stage.SHADOW;
+    FlipGates gates = new FlipGates(config, request, null, clock);
+    List<Move> moves =
+        moves(
+            request,
+            route ->
+                (among != null ? among : gates.evidence().customers(route))
+                    .stream()
+                        .distinct()
+                        .filter(customer -> Customers.percentile(customer) < percent),
+            currentFlags());
+    return throughGates(
+        moves.stream().filter(move -> move.from().next() == request.to()).toList(), gates, request);
+  }
+
+  /**
+   * Moves the silent customers and those yet to come. An unnamed one who has traffic goes along
+   * only if its own gates pass, and is otherwise named at its present stage.
+   */
+  public FlipOutcome setDefault(FlipRequest request) throws InterruptedException {
     Flags flags = currentFlags();
-    EvidenceGate evidence = evidence(request, null);
-    List<Move> moves = new ArrayList<>();
-    for (Route route : routes) {
-      evidence.customers(route).stream()
-          .filter(
-              customer ->
-                  Customers.percentile(customer) < percent
-                      && flags.stageOf(route.name(), customer) == before)
-          .forEach(customer -> moves.add(new Move(customer, route, before, request.to())));
-    }
-    return throughGates(moves, () -> evidence, request);
-  }
-
-  /** The gates take a while and hold no lock, so a customer who was moved meanwhile stays there. */
-  private FlipOutcome throughGates(
-      List<Move> moves, Supplier<EvidenceGate> evidence, FlipRequest request)
-      throws InterruptedException {
-    Map<Move, List<String>> objections =
-        objections(moves.stream().filter(Move::isGated).toList(), evidence, request.force());
-    List<Refusal> refusals = new ArrayList<>();
-    FlagStore.Update update =
-        store.update(
-            flags -> {
-              for (Move move : moves) {
-                Stage current = flags.stageOf(move.route().name(), move.customer());
-                List<String> reasons =
-                    request.force() ? List.of() : objections.getOrDefault(move, List.of());
-                if (current != move.from() && current != move.to()) {
-                  reasons =
-                      List.of(
-                          "someone changed the stage from "
-                              + move.from()
-                              + " while the gates were checked; try again");
-                }
-                if (!reasons.isEmpty()) {
-                  refusals.add(
-                      new Refusal(
-                          move.customer(), move.route().name(), current, move.to(), reasons));
-                }
-              }
-              Set<String> held =
-                  refusals.stream().map(Refusal::customer).collect(Collectors.toSet());
-              return applied(
-                  flags,
-                  moves.stream().filter(move -> !held.contains(move.customer())).toList(),
-                  objections,
-                  request);
-            });
-    return new FlipOutcome(update.flips(), refusals);
-  }
-
-  private Map<Move, List<String>> objections(
-      List<Move> moves, Supplier<EvidenceGate> evidenceSource, boolean force)
-      throws InterruptedException {
-    Map<Move, List<String>> objections = new HashMap<>();
-    if (moves.isEmpty()) {
-      return objections;
-    }
-    EvidenceGate evidence = evidenceSource.get();
-    moves.forEach(move -> objections.put(move, new ArrayList<>(evidence.objections(move))));
-    // Pulsar is asked, and a topic made, only for a move that can still happen.
-    List<Move> open =
-        moves.stream()
-            .filter(move -> force || requireNonNull(objections.get(move)).isEmpty())
+    FlipGates gates = new FlipGates(config, request, null, clock);
+    List<Move> defaults =
+        config.selectRoutes(request.route()).stream()
+            .map(route -> Move.of(flags, null, route, request.to()))
             .toList();
-    if (!open.isEmpty()) {
-      try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
-        new ConsumerGate(config, pulsar)
-            .objections(open)
-            .forEach((move, objection) -> requireNonNull(objections.get(move)).add(objection));
-      } catch (HopoverException e) {
-        if (!force) {
-          throw e;
-        }
-        open.forEach(move -> requireNonNull(objections.get(move)).add(ConsumerGate.unchecked(e)));
-      }
-    }
-    return objections;
+    Map<Move, List<String>> objections = gates.objections(defaults);
+    Map<Move, List<String>> stayers =
+        !objections.isEmpty() || request.force() || defaults.stream().noneMatch(Move::isGated)
+            ? Map.of()
+            : gates.objections(
+                moves(
+                    request,
+                    route ->
+                        gates.evidence().customers(route).stream()
+                            .filter(
+                                customer ->
+                                    !flags.route(route.name()).named().containsKey(customer)),
+                    flags));
+    return commit(
+        request,
+        gates.notes,
+        draft -> {
+          if (draft.makeTogether(defaults, objections)) {
+            stayers.entrySet().stream()
+                .filter(
+                    stayer ->
+                        !draft
+                            .flags()
+                            .route(stayer.getKey().route().name())
+                            .named()
+                            .containsKey(stayer.getKey().customer()))
+                .sorted(Comparator.comparing(stayer -> String.valueOf(stayer.getKey().customer())))
+                .forEach(stayer -> draft.pin(stayer.getKey(), stayer.getValue()));
+          }
+        });
   }
 
-  private FlagStore.Update applied(
-      Flags flags, List<Move> moves, Map<Move, List<String>> overridden, FlipRequest request) {
-    List<Flip> flips = new ArrayList<>();
-    Map<String, List<String>> moved = new HashMap<>();
-    for (Move move : moves) {
-      RouteStages stages = flags.route(move.route().name());
-      if (stages.named().get(move.customer()) != move.to()) {
-        moved.computeIfAbsent(move.route().name(), route -> new ArrayList<>()).add(move.customer());
-        flips.add(
-            new Flip(
-                now(),
-                request.who(),
-                move.route().name(),
-                move.customer(),
-                stages.stageOf(move.customer()).toString(),
-                move.to().toString(),
-                request.why(),
-                request.force(),
-                overridden.getOrDefault(move, List.of())));
-      }
-    }
-    Flags changed = flags;
-    for (var route : moved.entrySet()) {
-      changed =
-          changed.with(
-              route.getKey(), flags.route(route.getKey()).with(route.getValue(), request.to()));
-    }
-    return new FlagStore.Update(changed, flips);
+  /**
+   * Returns a customer who is past shadow to it; or for null all of them, and the default. It needs
+   * nothing but the store.
+   */
+  public FlipOutcome rollBack(@Nullable String customer, FlipRequest request) {
+    return commit(
+        request,
+        List.of(),
+        draft -> {
+          Flags flags = draft.flags();
+          List<Move> moves =
+              moves(
+                  request,
+                  route ->
+                      customer != null
+                          ? Stream.of(Customers.check(customer))
+                          : Stream.concat(
+                              Stream.of((String) null),
+                              new TreeSet<>(flags.route(route.name()).named().keySet()).stream()),
+                  flags);
+          draft.makeEach(moves.stream().filter(move -> move.from().isAfter(move.to())).toList());
+        });
   }
 
-  private FlagStore.Update withShadowPercent(
-      Flags flags, List<Route> routes, double percent, FlipRequest request) {
-    List<Flip> flips = new ArrayList<>();
-    Flags changed = flags;
-    for (Route route : routes) {
-      RouteStages before = flags.route(route.name());
-      if (before.shadowPercent() != percent) {
-        RouteStages after = before.withShadowPercent(percent);
-        changed = changed.with(route.name(), after);
-        flips.add(
-            new Flip(
-                now(),
-                request.who(),
-                route.name(),
-                null,
-                "shadow " + before.shadowShare(),
-                "shadow " + after.shadowShare(),
-                request.why(),
-                false,
-                List.of()));
-      }
-    }
-    return new FlagStore.Update(changed, flips);
+  private List<Move> moves(
+      FlipRequest request, Function<Route, Stream<String>> customers, Flags flags) {
+    return config.selectRoutes(request.route()).stream()
+        .flatMap(
+            route ->
+                customers
+                    .apply(route)
+                    .map(customer -> Move.of(flags, customer, route, request.to())))
+        .toList();
   }
 
-  /** Unlike a plain read, this works before a store's first change. */
+  private FlipOutcome throughGates(List<Move> moves, FlipGates gates, FlipRequest request)
+      throws InterruptedException {
+    Map<Move, List<String>> objections = gates.objections(moves);
+    return commit(request, gates.notes, draft -> draft.makeTogether(moves, objections));
+  }
+
+  private FlipOutcome commit(FlipRequest request, List<String> notes, Consumer<Draft> changes) {
+    List<FlipOutcome.Refusal> refusals = new ArrayList<>();
+    Function<Flags, FlagStore.Update> change =
+        flags -> {
+          Draft draft = new Draft(flags, request, clock);
+          changes.accept(draft);
+          refusals.addAll(draft.refusals());
+          return draft.update();
+        };
+    FlagStore.Update update =
+        request.dryRun() ? change.apply(currentFlags()) : store.update(change);
+    return new FlipOutcome(update.flips(), refusals, request.dryRun(), notes);
+  }
+
   private Flags currentFlags() {
-    return store.update(flags -> new FlagStore.Update(flags, List.of())).flags();
-  }
-
-  private EvidenceGate evidence(FlipRequest request, @Nullable String customer) {
-    return new EvidenceGate(config, request, customer, clock);
-  }
-
-  private String now() {
-    return clock.instant().truncatedTo(ChronoUnit.MILLIS).toString();
+    return store.isYetToBeMade() ? Flags.INITIAL : store.read();
   }
 }

@@ -1,5 +1,7 @@
 package dev.hopover.migration.runs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.Stage;
 import dev.hopover.Threads;
 import dev.hopover.Words;
@@ -12,6 +14,7 @@ import dev.hopover.migration.runs.Scenario.Step;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -119,16 +122,20 @@ final class Timeline implements AutoCloseable {
             step.route(),
             "hopover run",
             "the scenario's flip at " + Words.of(step.at()),
-            step.force());
+            step.force()
+                ? EnumSet.of(FlipRequest.Option.ACCEPT_REORDERING, FlipRequest.Option.FORCE)
+                : EnumSet.of(FlipRequest.Option.ACCEPT_REORDERING));
     FlipOutcome outcome =
         step.customers().isEmpty()
-            ? flipper.rollout(step.percent(), request)
+            ? flipper.rollout(step.percent(), null, request)
             : flipper.set(step.customers(), request);
     retryNanos = System.nanoTime() + RETRY.toNanos();
     List<String> moved =
         outcome.flips().stream().map(Flip::customer).filter(Objects::nonNull).distinct().toList();
     moved.forEach(refusals::remove);
-    outcome.refusals().forEach(refusal -> refusals.put(refusal.customer(), refusal));
+    outcome
+        .refusals()
+        .forEach(refusal -> refusals.put(requireNonNull(refusal.customer()), refusal));
     List<String> held =
         outcome.refusals().stream().map(FlipOutcome.Refusal::customer).distinct().toList();
     if (!outcome.flips().isEmpty()) {

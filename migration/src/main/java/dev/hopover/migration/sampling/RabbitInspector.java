@@ -6,6 +6,7 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Micros;
 import dev.hopover.Role;
+import dev.hopover.brokers.LiveQueues;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Config;
 import dev.hopover.config.RabbitRoute.Delays;
@@ -13,7 +14,6 @@ import dev.hopover.config.Route;
 import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.admin.RabbitManagement;
-import dev.hopover.names.Template;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -70,7 +70,7 @@ public final class RabbitInspector implements Inspector {
   private Sample sample(
       Lane lane, List<QueueInfo> queues, Map<String, List<Holding.Taker>> consumers, Span span) {
     Route route = config.route(lane.route());
-    Predicate<String> isDelayQueue = delayQueues(route, lane.role());
+    Predicate<String> isDelayQueue = own.delayQueues(route, lane.role());
     Predicate<String> isDestination = destinations(route, lane).and(isDelayQueue.negate());
     List<QueueInfo> destinations =
         queues.stream()
@@ -120,17 +120,7 @@ public final class RabbitInspector implements Inspector {
     if (lane.role() == Role.SHADOW) {
       return own.shadowQueue(route, lane.subscriber())::equals;
     }
-    Template queue = route.subscriber(lane.subscriber()).queue();
-    return queue == null ? name -> false : queue.pattern().asMatchPredicate();
-  }
-
-  private Predicate<String> delayQueues(Route route, Role role) {
-    String delays = own.ladder(route, role).prefix();
-    String retries = own.retryLadder(route, role).prefix();
-    Predicate<String> isRung = name -> name.startsWith(delays) || name.startsWith(retries);
-    return route.delays(role) instanceof Delays.DelayQueue queue
-        ? isRung.or(queue.name().pattern().asMatchPredicate())
-        : isRung;
+    return LiveQueues.of(config, route, route.subscriber(lane.subscriber()));
   }
 
   /** A new queue has no figures yet, which is not the same as being empty. */

@@ -108,6 +108,13 @@ public final class TextReport {
                 ? ""
                 : "\nA confirmed copy counts in the other columns once for each subscriber that it was for."));
     report.findings().forEach(finding -> text.add(render(finding)));
+    report.routes().stream()
+        .filter(route -> route.work() != null)
+        .forEach(
+            route ->
+                text.add(
+                    "To have shadow consumers work as long as the handlers of %s do, put this under its 'shadow':\n  %s"
+                        .formatted(route.route(), route.work())));
     List<CustomerResult> rows = cells.worstFirst(report.customers());
     Table customers = new Table("verdict", "customer", "route", "stage", "delivered", "why");
     rows.stream()

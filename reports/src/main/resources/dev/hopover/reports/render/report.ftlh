@@ -96,6 +96,9 @@
 </tbody>
 </table>
 </div>
+<#if route.work??>
+<p>To have shadow consumers work as long as this route's handlers do, put this under its <code>shadow</code>: <code>${route.work}</code></p>
+</#if>
 </#list>
 </section>
 <section>

@@ -92,7 +92,8 @@ final class Publishing {
             burst.subscribers(),
             key,
             burst.ttl(),
-            "");
+            "",
+            false);
     host.record(message);
     for (Broker broker : Broker.values()) {
       if (burst.stage().roleOn(broker) != null) {
@@ -157,7 +158,8 @@ final class Publishing {
                   answer,
                   confirmed ? "" : "trouble",
                   confirmed ? places : List.of(),
-                  confirmed ? position : null));
+                  confirmed ? position : null,
+                  false));
     }
   }
 

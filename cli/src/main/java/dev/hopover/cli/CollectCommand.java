@@ -1,0 +1,48 @@
+package dev.hopover.cli;
+
+import dev.hopover.Words;
+import dev.hopover.migration.collect.Collector;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "collect",
+    description = "Gather the journals that a fleet has shipped, into the evidence folder.",
+    footer = "%nExample: hopover collect && hopover report")
+final class CollectCommand extends Subcommand {
+  @Option(names = "--follow", description = "Keep collecting until stopped.")
+  boolean follow;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    Collector.Harvest harvest;
+    try (Collector collector = new Collector(config())) {
+      if (follow) {
+        progress("Collecting. Ctrl-C stops.");
+        try {
+          collector.follow();
+        } catch (InterruptedException stopped) {
+          progress("Stopping.");
+        }
+      } else {
+        collector.catchUp();
+      }
+      harvest = collector.harvest();
+    }
+    print(
+        harvest,
+        () ->
+            "Collected %s bytes of %s %s into %s.%s"
+                .formatted(
+                    Words.number(harvest.bytes()),
+                    Words.number(harvest.journals()),
+                    harvest.journals() == 1 ? "journal" : "journals",
+                    harvest.directory(),
+                    harvest.skipped() == 0
+                        ? ""
+                        : " Messages skipped as no part of a journal: "
+                            + Words.number(harvest.skipped())
+                            + "."));
+    return Exit.DONE;
+  }
+}

@@ -1,0 +1,107 @@
+package dev.hopover.cli;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Stage;
+import dev.hopover.config.Quantities;
+import dev.hopover.migration.flips.CustomerFile;
+import dev.hopover.migration.flips.FlipOutcome;
+import dev.hopover.migration.flips.FlipRequest;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The flags commands that can move customers forward, through the gates. */
+abstract class GatedFlipCommand extends FlipCommand {
+  private static final String STAGES = "rabbitmq, shadow, cutover or pulsar.";
+
+  @Option(names = "--force", description = "Override the gates, on the record. Needs --reason.")
+  boolean force;
+
+  abstract FlipOutcome flip() throws InterruptedException;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    FlipOutcome outcome = flip();
+    print(outcome, () -> text(outcome));
+    return exit(outcome);
+  }
+
+  @Command(
+      name = "set",
+      description = "Put customers in a stage. Going forward into cutover or pulsar is gated.",
+      customSynopsis = {
+        "hopover flags set CUSTOMER STAGE [OPTIONS]",
+        "       hopover flags set --from-file FILE STAGE [OPTIONS]"
+      },
+      footer = "%nExample: hopover flags set acme shadow --route email")
+  static final class SetStage extends GatedFlipCommand {
+    @Parameters(
+        arity = "1..2",
+        paramLabel = "[CUSTOMER] STAGE",
+        hideParamSyntax = true,
+        description = "The stage is " + STAGES)
+    List<String> words = new ArrayList<>();
+
+    @Option(
+        names = "--from-file",
+        paramLabel = "FILE",
+        description = "The customers, one on each line; - for standard input.")
+    @Nullable Path file;
+
+    @Override
+    FlipOutcome flip() throws InterruptedException {
+      if (words.size() != (file == null ? 2 : 1)) {
+        throw new BadInputException(
+            "give a customer or --from-file FILE, and then the stage; see 'hopover flags set --help'");
+      }
+      FlipRequest request = request(Stage.parse(words.get(words.size() - 1)), force);
+      return flipper().set(file == null ? words.subList(0, 1) : CustomerFile.read(file), request);
+    }
+  }
+
+  @Command(
+      name = "rollout",
+      description =
+          "Move a percentage of customers into shadow, or those of it who pass into cutover or pulsar.",
+      footer = "%nExample: hopover flags rollout shadow 10")
+  static final class Rollout extends GatedFlipCommand {
+    @Parameters(index = "0", paramLabel = "STAGE", description = "shadow, cutover or pulsar.")
+    Stage stage = Stage.SHADOW;
+
+    @Parameters(index = "1", paramLabel = "PERCENT", description = "From 0 to 100.")
+    String percent = "";
+
+    @Option(
+        names = "--from-file",
+        paramLabel = "FILE",
+        description = "Choose only among these customers, one on each line.")
+    @Nullable Path file;
+
+    @Override
+    FlipOutcome flip() throws InterruptedException {
+      return flipper()
+          .rollout(
+              Quantities.percent(percent),
+              file == null ? null : CustomerFile.read(file),
+              request(stage, force));
+    }
+  }
+
+  @Command(
+      name = "default",
+      description = "Move the silent and future customers, on the route's pooled evidence.",
+      footer = "%nExample: hopover flags default cutover --route email --dry-run")
+  static final class Default extends GatedFlipCommand {
+    @Parameters(paramLabel = "STAGE", description = STAGES)
+    Stage stage = Stage.RABBITMQ;
+
+    @Override
+    FlipOutcome flip() throws InterruptedException {
+      return flipper().setDefault(request(stage, force));
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.hopover.config;
+
+import java.net.URI;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the parts of hopover.yaml that say how to reach a broker. */
+record BrokerSections(References references) {
+  RabbitSettings rabbitmq(Setting section) {
+    section.allowing("uri", "addresses", "management", "statistics-interval", "tls");
+    URI uri = section.get("uri").as(text -> Addresses.amqp(references.address(text)));
+    URI management = http(section.get("management"));
+    return new RabbitSettings(
+        uri,
+        section.get("addresses").items().stream()
+            .map(item -> item.as(text -> Addresses.hostAndPort(references.address(text))))
+            .toList(),
+        management,
+        section
+            .get("statistics-interval")
+            .or(RabbitSettings.DEFAULT_STATISTICS_INTERVAL, Quantities::duration),
+        tls(section.get("tls"), uri.getScheme().equals("amqps"), management),
+        null);
+  }
+
+  PulsarSettings pulsar(Setting section) {
+    section.allowing("service", "admin", "tls", "token", "auth");
+    URI admin = http(section.get("admin"));
+    String service = section.get("service").as(references::address);
+    Tls tls = tls(section.get("tls"), service.startsWith("pulsar+ssl:"), admin);
+    PulsarLogin login = login(section);
+    return section.get("service").checking(() -> new PulsarSettings(service, admin, tls, login));
+  }
+
+  private @Nullable PulsarLogin login(Setting section) {
+    Setting auth = section.get("auth").allowing("plugin", "params");
+    if (!auth.isPresent()) {
+      return section
+          .get("token")
+          .optional(text -> PulsarLogin.token(references.text(text)))
+          .orElse(null);
+    }
+    if (section.get("token").isPresent()) {
+      throw auth.error("a token is a way to sign in of its own; remove one of the two");
+    }
+    return new PulsarLogin(auth.get("plugin").text(), auth.get("params").or("", references::text));
+  }
+
+  private Tls tls(Setting section, boolean serviceIsSecure, @Nullable URI http) {
+    section.allowing("ca", "certificate", "key");
+    if (!section.isPresent()) {
+      return Tls.DEFAULT;
+    }
+    if (!serviceIsSecure && (http == null || !http.getScheme().equals("https"))) {
+      throw section.error("no address here uses TLS; write amqps://, pulsar+ssl:// or https://");
+    }
+    Path ca = file(section.get("ca"));
+    Path certificate = file(section.get("certificate"));
+    Path key = file(section.get("key"));
+    Tls tls = section.checking(() -> new Tls(ca, certificate, key));
+    section.checking(tls::context);
+    return tls;
+  }
+
+  private @Nullable Path file(Setting setting) {
+    return setting.optional(references::path).orElse(null);
+  }
+
+  private @Nullable URI http(Setting setting) {
+    return setting.optional(text -> Addresses.http(references.address(text))).orElse(null);
+  }
+}

@@ -1,0 +1,44 @@
+package dev.hopover.publisher;
+
+import dev.hopover.Threads;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Completes the application's futures on a thread of their own. Their callbacks may block, or
+ * publish again, and must hold up neither a client's network thread nor the timeouts.
+ */
+final class Callbacks implements Executor {
+  private static final Duration LAST_CALL = Duration.ofSeconds(1);
+
+  private final ThreadPoolExecutor thread =
+      new ThreadPoolExecutor(
+          1,
+          1,
+          0,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(),
+          Threads.named("callbacks"),
+          (late, pool) -> late.run());
+
+  @Override
+  public void execute(Runnable completion) {
+    thread.execute(completion);
+  }
+
+  /** Every future is complete afterwards, even if a callback hangs or is the one that closes. */
+  void close() {
+    thread.shutdown();
+    try {
+      thread.awaitTermination(LAST_CALL.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    for (Runnable left; (left = thread.getQueue().poll()) != null; ) {
+      left.run();
+    }
+  }
+}

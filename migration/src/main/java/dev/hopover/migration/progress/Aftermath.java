@@ -1,0 +1,70 @@
+package dev.hopover.migration.progress;
+
+import dev.hopover.HopoverException;
+import dev.hopover.config.Config;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.StoredFlags;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is left to do after a rollback.
+ *
+ * @param stranded what Pulsar still holds; null if it did not answer
+ * @param publishers how many the evidence shows as running
+ * @param behind those that have not been seen to use the new flags
+ */
+public record Aftermath(
+    @Nullable List<Leftover> stranded, int publishers, List<Publisher> behind, List<String> notes) {
+  private static final Duration WAIT = Duration.ofSeconds(3);
+  private static final Duration POLL = Duration.ofMillis(300);
+  private static final Duration TALKATIVE = Duration.ofSeconds(10);
+
+  /** Fails for nothing but the flag store. A null route or customer stands for all. */
+  public static Aftermath of(Config config, @Nullable String route, @Nullable String customer)
+      throws InterruptedException {
+    StoredFlags flags = FlagStore.of(config).load();
+    List<String> notes = new ArrayList<>();
+    List<Publisher> publishers = List.of();
+    try {
+      publishers = awaitPublishers(config, flags);
+    } catch (HopoverException e) {
+      notes.add(String.valueOf(e.getMessage()));
+    }
+    if (config.shipping() != null) {
+      notes.add(
+          "Publishers are known as far as 'hopover collect' has got. While their journals cannot be shipped, they flip unseen.");
+    }
+    List<Leftover> stranded = null;
+    try {
+      stranded = PulsarLeftovers.of(config, config.selectRoutes(route), flags.flags(), customer);
+    } catch (HopoverException e) {
+      notes.add(String.valueOf(e.getMessage()));
+    }
+    return new Aftermath(
+        stranded,
+        publishers.size(),
+        publishers.stream().filter(publisher -> !publisher.uses(flags)).toList(),
+        notes);
+  }
+
+  /** Gives those that are running a moment to catch up. */
+  private static List<Publisher> awaitPublishers(Config config, StoredFlags flags)
+      throws InterruptedException {
+    Instant start = Instant.now();
+    while (true) {
+      List<Publisher> publishers = Publisher.in(config, start);
+      if (Instant.now().isAfter(start.plus(WAIT))
+          || publishers.stream()
+              .noneMatch(
+                  publisher ->
+                      !publisher.uses(flags) && publisher.wasHeardAfter(start.minus(TALKATIVE)))) {
+        return publishers;
+      }
+      Thread.sleep(POLL.toMillis());
+    }
+  }
+}

@@ -1,0 +1,62 @@
+package dev.hopover.migration.flips;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.hopover.BadInputException;
+import java.io.IOException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CustomerFileTest {
+  @TempDir Path directory;
+
+  @ParameterizedTest
+  @CsvSource({
+    "UTF-8, '', \\n",
+    "UTF-8, \uFEFF, \\r\\n",
+    "UTF-16LE, \uFEFF, \\r\\n",
+    "UTF-16BE, \uFEFF, \\r"
+  })
+  void everyWayOfSavingGivesTheSameCustomers(String charset, String mark, String lineEnd)
+      throws IOException {
+    String text =
+        mark
+            + String.join(
+                lineEnd.translateEscapes(),
+                "acme",
+                "",
+                " Müller\t",
+                "Smith, Jones",
+                "\"say \"\"hi\"\", Inc\"",
+                "#1",
+                "");
+
+    assertThat(read(text.getBytes(Charset.forName(charset))))
+        .containsExactly("acme", "Müller", "Smith, Jones", "say \"hi\", Inc", "#1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "ISO-8859-1|Müller|UTF-8",
+        "UTF-16LE|acme|:1: it is not text",
+        "UTF-8|acme,12\\nbeta,7|several columns",
+        "UTF-8|\\n|names no customer"
+      })
+  void aFileThatWouldNameTheWrongCustomersIsRefused(String charset, String text, String complaint) {
+    assertThatThrownBy(() -> read(text.translateEscapes().getBytes(Charset.forName(charset))))
+        .isInstanceOf(BadInputException.class)
+        .hasMessageContaining(complaint);
+  }
+
+  private List<String> read(byte[] content) throws IOException {
+    return CustomerFile.read(Files.write(directory.resolve("customers.txt"), content));
+  }
+}

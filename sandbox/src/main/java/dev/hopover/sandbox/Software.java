@@ -1,0 +1,27 @@
+package dev.hopover.sandbox;
+
+import java.util.Locale;
+
+/**
+ * A server that the sandbox fetches from Debian if the machine lacks it.
+ *
+ * @param parts matches the packages that have to be unpacked together, even if some are installed
+ */
+record Software(String name, String debianPackage, String parts, String howToInstall) {
+  static final Software RABBITMQ =
+      new Software(
+          "RabbitMQ",
+          "rabbitmq-server",
+          "erlang\\S*",
+          "install RabbitMQ 3.10 or later (\"brew install rabbitmq\", \"dnf install rabbitmq-server\") and put rabbitmq-server and erl on PATH");
+  static final Software POSTGRES =
+      new Software(
+          "PostgreSQL",
+          "postgresql",
+          "postgresql-\\d+",
+          "install PostgreSQL 13 or later and put initdb on PATH");
+
+  String folder() {
+    return name.toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,92 @@
+package dev.hopover.consumer;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Broker;
+import dev.hopover.Complaint;
+import dev.hopover.Lane;
+import dev.hopover.brokers.LiveQueues;
+import dev.hopover.brokers.PulsarHttp;
+import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
+import dev.hopover.names.NamespaceTemplate;
+import dev.hopover.names.Template;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Finds a production consumer's queues and namespaces as they appear. Thread-safe. */
+final class Discovery implements Places {
+  private static final Duration SHORTEST_REST = Duration.ofMillis(900);
+  private static final Duration REST_PER_QUEUE = Duration.ofMillis(1);
+
+  private final Config config;
+  private final PulsarHttp pulsar;
+  private final @Nullable Supplier<? extends Collection<String>> queueNames;
+  private final Complaint complaint = new Complaint(Discovery.class);
+  private @Nullable Collection<String> known;
+  private long askAgainNanos;
+
+  /** Without a source of the queues' names, it asks the management API if it may. */
+  Discovery(Config config, @Nullable Supplier<? extends Collection<String>> queueNames) {
+    this.config = config;
+    pulsar = new PulsarHttp(config.pulsar());
+    this.queueNames =
+        queueNames == null && config.rabbitmq().management() != null
+            ? new RabbitHttp(config.rabbitmq())::queueNames
+            : queueNames;
+  }
+
+  /** Refuses a subscriber whose queues could never be found. */
+  void check(Route route, Subscriber subscriber) {
+    Template queue = subscriber.queue();
+    if (queue == null) {
+      throw new BadInputException(
+          "the route '%s' does not name the queue of '%s'; set it",
+          route.name(), subscriber.name());
+    }
+    if (!queue.variables().isEmpty() && queueNames == null) {
+      throw new BadInputException(
+          "nothing can find the queues '%s'; set rabbitmq.management, or give the builder their names",
+          queue);
+    }
+  }
+
+  @Override
+  public Collection<String> of(Lane lane) {
+    Route route = config.route(lane.route());
+    if (lane.broker() == Broker.PULSAR) {
+      NamespaceTemplate namespace = route.topic().namespace();
+      return pulsar.namespaces(namespace.tenant()).stream()
+          .filter(namespace.matcher(lane.role()))
+          .toList();
+    }
+    Subscriber subscriber = route.subscriber(lane.subscriber());
+    Template queue = requireNonNull(subscriber.queue());
+    return queue.variables().isEmpty()
+        ? List.of(queue.toString())
+        : allQueues().stream().filter(LiveQueues.of(config, route, subscriber)).toList();
+  }
+
+  /** While they cannot be listed, the known ones are still consumed, also after a reconnect. */
+  private synchronized Collection<String> allQueues() {
+    if (known == null) {
+      list();
+    } else if (System.nanoTime() - askAgainNanos >= 0) {
+      complaint.ifUnreachable(this::list);
+    }
+    return requireNonNull(known);
+  }
+
+  private void list() {
+    known = List.copyOf(requireNonNull(queueNames).get());
+    askAgainNanos =
+        System.nanoTime()
+            + Math.max(SHORTEST_REST.toNanos(), known.size() * REST_PER_QUEUE.toNanos());
+  }
+}

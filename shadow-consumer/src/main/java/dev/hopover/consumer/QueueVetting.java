@@ -1,0 +1,125 @@
+package dev.hopover.consumer;
+
+import static java.util.Objects.requireNonNull;
+
+import com.rabbitmq.client.Channel;
+import dev.hopover.HopoverException;
+import dev.hopover.Role;
+import dev.hopover.Stamp;
+import dev.hopover.StreamId;
+import dev.hopover.Words;
+import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Declarer;
+import dev.hopover.config.Subscriber;
+import dev.hopover.names.Template;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a live lane off queues that it cannot or must not consume. A refusal closes the channel,
+ * and has all work in hand done again, so what can be is tried on another channel first.
+ */
+final class QueueVetting {
+  private static final Logger LOG = LoggerFactory.getLogger(DualConsumer.class);
+  private static final Duration LEFT_ALONE = Duration.ofMinutes(1);
+
+  private final LaneSetup setup;
+  private final Map<String, Long> refusedNanos = new HashMap<>();
+  private final Set<String> foreign = ConcurrentHashMap.newKeySet();
+
+  QueueVetting(LaneSetup setup) {
+    this.setup = setup;
+  }
+
+  boolean allows(String queue, Declarer aside) throws IOException {
+    Long refused = refusedNanos.get(queue);
+    if (foreign.contains(queue)
+        || (refused != null && System.nanoTime() - refused < LEFT_ALONE.toNanos())) {
+      return false;
+    }
+    try {
+      if (!aside.hasQueue(queue)) {
+        return false;
+      }
+      if (refused != null) {
+        Channel trial = aside.channel();
+        trial.basicQos(1);
+        trial.basicConsume(queue, false, setup.consumerName(), (tag, message) -> {}, tag -> {});
+        trial.abort();
+        refusedNanos.remove(queue);
+      }
+      return true;
+    } catch (IOException e) {
+      if (noteIfRefusal(queue, e)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  boolean noteIfRefusal(String queue, IOException failure) {
+    boolean refusal = ConfirmedChannel.isRefusal(failure.getCause());
+    if (refusal && refusedNanos.put(queue, System.nanoTime()) == null) {
+      LOG.warn(
+          "RabbitMQ refuses a consumer on '{}' ({}); grant 'read' on it, or add it to rabbitmq.ignore",
+          Words.printable(queue),
+          Words.printable(HopoverException.reason(failure)));
+    }
+    return refusal;
+  }
+
+  /**
+   * Tests one queue's messages. If one is not for the customer and route that the queue's name
+   * says, the name only happens to fit, and the queue is somebody else's.
+   */
+  Predicate<com.rabbitmq.client.Delivery> isMisplacedIn(String queue) {
+    Template template = requireNonNull(setup.subscriber().queue());
+    AtomicReference<StreamId> lastFitting = new AtomicReference<>();
+    return message -> {
+      Stamp stamp = template.variables().isEmpty() ? null : RabbitDelivery.stampOf(message);
+      if (stamp != null && stamp.role() == Role.LIVE && !stamp.rehearsal() && !stamp.isAdopted()) {
+        StreamId stream = stamp.stream();
+        if (!stream.equals(lastFitting.get())) {
+          if (belongs(stream, queue)) {
+            lastFitting.set(stream);
+          } else if (foreign.add(queue)) {
+            LOG.warn(
+                "Leaving '{}' alone: its name fits '{}', but it holds a message of '{}' on the route '{}'. Add it to rabbitmq.ignore, or make the templates distinct.",
+                Words.printable(queue),
+                template,
+                Words.printable(stream.customer()),
+                Words.printable(stream.route()));
+          }
+        }
+      }
+      return foreign.contains(queue);
+    };
+  }
+
+  /** Another route's stamp is no objection in itself: a service may pass headers on. */
+  private boolean belongs(StreamId stream, String queue) {
+    Predicate<Subscriber> names =
+        subscriber ->
+            subscriber.queue() != null
+                && subscriber
+                    .queue()
+                    .forCustomer(stream.customer())
+                    .pattern()
+                    .matcher(queue)
+                    .matches();
+    return stream.route().equals(setup.lane().route())
+        ? names.test(setup.subscriber())
+        : names.test(setup.subscriber())
+            || setup.config().findRoute(stream.route()).stream()
+                .flatMap(route -> route.subscribers().stream())
+                .noneMatch(names);
+  }
+}

@@ -1,0 +1,124 @@
+package dev.hopover.consumer;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Stamp;
+import dev.hopover.config.Config;
+import dev.hopover.config.Subscriber;
+import dev.hopover.evidence.ConsumerName;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Detached;
+import dev.hopover.evidence.Settlement;
+import java.time.Clock;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.pulsar.client.api.Message;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Adds the receipts of an application's own consumers to the evidence. It never fails them, and
+ * ignores messages without a stamp. Thread-safe.
+ */
+public final class Recorder implements AutoCloseable {
+  private final String route;
+  private final String subscriber;
+  private final Journal journal;
+  private final Map<Broker, LaneLog> logs = new ConcurrentHashMap<>();
+  private final AtomicInteger names = new AtomicInteger();
+
+  private Recorder(Config config, String route, Subscriber subscriber) {
+    this.route = route;
+    this.subscriber = subscriber.name();
+    journal = Journal.open(config, Clock.systemUTC());
+  }
+
+  /** For a route with one subscriber. */
+  public static Recorder open(Config config, String route) {
+    return new Recorder(config, route, config.route(route).onlySubscriber());
+  }
+
+  public static Recorder open(Config config, String route, String subscriber) {
+    return new Recorder(config, route, config.route(route).subscriber(subscriber));
+  }
+
+  /**
+   * A new consumer tag, or Pulsar consumer name, that leads to this journal. Under any other name a
+   * missing message can only be called unverified, never lost.
+   */
+  public String consumerName() {
+    return ConsumerName.of(journal.id()) + '-' + names.getAndIncrement();
+  }
+
+  /** Call it when handling begins. */
+  public Receipt received(com.rabbitmq.client.Delivery message) {
+    return received(
+        Broker.RABBITMQ,
+        RabbitDelivery.stampOf(message),
+        message.getBody(),
+        message.getEnvelope().isRedeliver());
+  }
+
+  public Receipt received(Message<?> message) {
+    return received(
+        Broker.PULSAR,
+        PulsarDelivery.stampOf(message),
+        PulsarDelivery.payloadOf(message),
+        PulsarDelivery.isResent(message));
+  }
+
+  /** Close it after the consumers. */
+  @Override
+  public void close() {
+    logs.values().forEach(log -> journal.append(new Detached(journal.now(), log.lane())));
+    journal.close();
+  }
+
+  private Receipt received(Broker broker, @Nullable Stamp stamp, byte[] payload, boolean resent) {
+    LaneLog log = logs.computeIfAbsent(broker, this::attach);
+    if (stamp != null) {
+      log.received(stamp, payload, resent);
+    }
+    return new Receipt(log, stamp);
+  }
+
+  private LaneLog attach(Broker broker) {
+    Lane lane = new Lane(route, subscriber, broker, Role.LIVE);
+    journal.append(new Attached(journal.now(), lane));
+    return new LaneLog(journal, lane);
+  }
+
+  /** Call one of its methods just before you tell the broker the same. */
+  public static final class Receipt {
+    private final LaneLog log;
+    private final @Nullable Stamp stamp;
+
+    private Receipt(LaneLog log, @Nullable Stamp stamp) {
+      this.log = log;
+      this.stamp = stamp;
+    }
+
+    public void ack() {
+      settle(Settlement.ACK);
+    }
+
+    /** The message will come again. */
+    public void nack() {
+      settle(Settlement.NACK);
+    }
+
+    /** The message will not come again, although it was not handled. */
+    public void deadLetter() {
+      settle(Settlement.DEAD_LETTER);
+    }
+
+    private void settle(Settlement settlement) {
+      if (stamp != null) {
+        log.settled(stamp, settlement);
+        log.journal().flushBriefly();
+      }
+    }
+  }
+}

@@ -1,0 +1,70 @@
+package dev.hopover.consumer;
+
+import dev.hopover.Complaint;
+import dev.hopover.Lane;
+import dev.hopover.Threads;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.Detached;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One lane's source and workers, from attaching to leaving. */
+final class RunningLane {
+  private static final Duration FOLLOW_INTERVAL = Duration.ofSeconds(1);
+
+  final LaneWorkers workers;
+
+  /** Completes when the destinations that there are have been subscribed to for the first time. */
+  final CompletableFuture<Void> subscribed = new CompletableFuture<>();
+
+  private final Lane lane;
+  private final Journal journal;
+  private final Source source;
+  private final Complaint complaint = new Complaint(RunningLane.class);
+  private Threads.@Nullable Repeating follower;
+  private boolean left;
+
+  RunningLane(LaneSetup setup, Source source, Handler handler) {
+    this.source = source;
+    lane = setup.lane();
+    journal = setup.journal();
+    journal.append(new Attached(journal.now(), lane, true));
+    workers = new LaneWorkers(setup, handler);
+  }
+
+  /** Subscribes on the caller's thread, which hears of a failure. */
+  void follow() {
+    source.follow(workers::offer);
+    synchronized (this) {
+      if (!left && !subscribed.isDone()) {
+        journal.append(new Attached(journal.now(), lane));
+      }
+    }
+    subscribed.complete(null);
+  }
+
+  void keepFollowing() {
+    follower =
+        Threads.repeat(
+            "follow-" + lane.route(),
+            subscribed.isDone() ? FOLLOW_INTERVAL : Duration.ZERO,
+            FOLLOW_INTERVAL,
+            () -> complaint.ifUnreachable(this::follow));
+  }
+
+  void leave(boolean finishWork, Duration limit) {
+    workers.stop(finishWork);
+    workers.awaitStop(limit);
+    if (follower != null) {
+      follower.close();
+    }
+    source.close();
+    synchronized (this) {
+      left = true;
+      journal.append(new Detached(journal.now(), lane));
+    }
+    subscribed.cancel(false);
+  }
+}
