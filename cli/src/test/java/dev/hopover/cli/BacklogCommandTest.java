@@ -35,7 +35,7 @@ class BacklogCommandTest {
   void countsATopicSetsTheExitCodeAndWatchesUntilStopped(Endpoints endpoints) throws Exception {
     configure(endpoints.pulsar(), endpoints.admin());
     PulsarClient client =
-        Connections.pulsar(PulsarSettings.of(endpoints.pulsar(), endpoints.admin()), 0);
+        Connections.pulsar(PulsarSettings.of(endpoints.pulsar(), endpoints.admin()));
     client.newConsumer().topic("orders").subscriptionName("billing").subscribe().close();
     try (Producer<byte[]> producer =
         client

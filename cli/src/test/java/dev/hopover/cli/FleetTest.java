@@ -109,7 +109,11 @@ class FleetTest {
               () -> assertThat(places(log("consume"))).containsAll(places(log("publish"))));
       stop("consume");
       stop("shadow");
+      Shell.Running collector = shell.start("collect", "--follow");
+      everStarted.put(collector, "collect");
       shell.run("shadow", "--until-idle").exits(0);
+      collector.process().destroy();
+      assertThat(collector.finish().exits(0).out()).contains("journals");
       shell.run("collect").exits(0);
     }
 

@@ -31,9 +31,7 @@ import org.apache.pulsar.client.api.AuthenticationFactory;
 import org.apache.pulsar.common.policies.data.AuthAction;
 import org.apache.pulsar.common.policies.data.TenantInfo;
 
-/**
- * Real brokers that want a client certificate and a login, with the roles of docs/security.md.
- */
+/** Real brokers that want a client certificate and a login, with the roles of docs/security.md. */
 final class SecureBrokers implements AutoCloseable {
   private static final String AUTH =
       "org.apache.pulsar.broker.authentication.AuthenticationProvider";

@@ -194,7 +194,7 @@ class SecurityTest {
 
   /** How each way to the brokers failed; empty if it did not. */
   private static List<String> attempts(Config config, Duration patience) {
-    PulsarClient client = Connections.pulsar(config.pulsar(), 0);
+    PulsarClient client = Connections.pulsar(config.pulsar());
     try (PulsarAdministration admin = new PulsarAdministration(config.pulsar())) {
       return Stream.<Runnable>of(
               () -> Connections.rabbitmq(config.rabbitmq(), "test", socket -> {}).abort(),

@@ -116,6 +116,27 @@ class WithoutBrokersTest {
                 .exits(0)
                 .out())
         .contains("Müller on push: rabbitmq -> shadow", "dry run");
+    assertThat(
+            shell
+                .run(
+                    "flags",
+                    "rollout",
+                    "shadow",
+                    "100",
+                    "--from-file",
+                    "customers.csv",
+                    "--dry-run",
+                    "--json")
+                .exits(0)
+                .json()
+                .get("flips"))
+        .hasSize(4);
+    assertThat(
+            shell
+                .run("flags", "default", "cutover", "--accept-reordering", "--dry-run")
+                .exits(1)
+                .out())
+        .contains("the default stays in rabbitmq on email");
     assertThat(directory.resolve("flags.properties")).doesNotExist();
     FlagStore.of(Config.load(directory.resolve("hopover.yaml")))
         .update(

@@ -123,18 +123,9 @@ public final class Connections {
         .build();
   }
 
-  /**
-   * The client connects on first use.
-   *
-   * @param memoryLimit in bytes; 0 if the caller bounds the memory itself
-   */
-  public static PulsarClient pulsar(PulsarSettings settings, long memoryLimit) {
-    return pulsar(
-        settings,
-        builder ->
-            builder
-                .memoryLimit(memoryLimit, SizeUnit.BYTES)
-                .maxBackoffInterval(5, TimeUnit.SECONDS));
+  /** The client connects on first use. It has no memory limit, since its callers keep their own. */
+  public static PulsarClient pulsar(PulsarSettings settings) {
+    return pulsar(settings, builder -> builder.maxBackoffInterval(5, TimeUnit.SECONDS));
   }
 
   /**
@@ -146,7 +137,6 @@ public final class Connections {
         settings,
         builder ->
             builder
-                .memoryLimit(0, SizeUnit.BYTES)
                 .startingBackoffInterval(4, TimeUnit.SECONDS)
                 .maxBackoffInterval(5, TimeUnit.SECONDS));
   }
@@ -158,6 +148,7 @@ public final class Connections {
       return particulars
           .apply(PulsarClient.builder())
           .serviceUrl(settings.service())
+          .memoryLimit(0, SizeUnit.BYTES)
           .authentication(settings.authentication())
           .tlsTrustCertsFilePath(Tls.text(settings.tls().ca()))
           .tlsCertificateFilePath(Tls.text(settings.tls().certificate()))

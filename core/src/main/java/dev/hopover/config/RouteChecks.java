@@ -123,8 +123,8 @@ final class RouteChecks {
         !route.batching() || route.pulsar().batchIndexAck() || route.retry() != null,
         "without batch-index-ack, a nack brings back its whole batch, the acked messages too; turn it on, set retry, or turn batching off");
     require(
-        !route.ordered() || !route.requeues(),
-        "retry and rate-limit put a message behind later ones with its key; remove them, or ordered");
+        !route.ordered() || route.rateLimit() == 0,
+        "rate-limit puts a message behind later ones with its key; remove it, or ordered");
   }
 
   private void misbehaviour(Subscriber subscriber) {

@@ -117,7 +117,7 @@ final class Shipper {
       throw new IOException("the journal is closed");
     }
     if (client == null) {
-      client = Connections.pulsar(shipping.pulsar(), 0);
+      client = Connections.pulsar(shipping.pulsar());
     }
     if (producer == null) {
       producer =

@@ -49,7 +49,6 @@ class RouteChecksTest {
         "type: shared | ordered: true | spreads one key over its consumers",
         "batch-index-ack: false | batching: true | a nack brings back its whole batch",
         "type: failover | shadow: { nack-rate: 1% } | one nack brings back all that is unacked",
-        "'' | ordered: true, retry: {} | behind later ones with its key",
         "'' | ordered: true, rate-limit: 5/s | behind later ones with its key"
       })
   void isRefusedWithItsReasonExceptInADrill(String pulsar, String route, String reason)

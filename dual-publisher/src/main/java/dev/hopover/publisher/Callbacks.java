@@ -3,6 +3,8 @@ package dev.hopover.publisher;
 import dev.hopover.Threads;
 import java.time.Duration;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -31,14 +33,20 @@ final class Callbacks implements Executor {
 
   /** Every future is complete afterwards, even if a callback hangs or is the one that closes. */
   void close() {
-    thread.shutdown();
+    finish(thread);
+    ExecutorService helpers = Executors.newCachedThreadPool(Threads.named("callbacks"));
+    for (Runnable left; (left = thread.getQueue().poll()) != null; ) {
+      helpers.execute(left);
+    }
+    finish(helpers);
+  }
+
+  private static void finish(ExecutorService threads) {
+    threads.shutdown();
     try {
-      thread.awaitTermination(LAST_CALL.toNanos(), TimeUnit.NANOSECONDS);
+      threads.awaitTermination(LAST_CALL.toNanos(), TimeUnit.NANOSECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-    }
-    for (Runnable left; (left = thread.getQueue().poll()) != null; ) {
-      left.run();
     }
   }
 }

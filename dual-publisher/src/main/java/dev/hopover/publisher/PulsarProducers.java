@@ -144,7 +144,7 @@ final class PulsarProducers {
     }
     return applications != null
         ? applications
-        : clients.computeIfAbsent(guarantee, unused -> Connections.pulsar(settings, 0));
+        : clients.computeIfAbsent(guarantee, unused -> Connections.pulsar(settings));
   }
 
   /** A batch goes to one consumer whole, so there it may hold only one key. */

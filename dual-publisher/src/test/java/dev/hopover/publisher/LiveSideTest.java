@@ -262,13 +262,15 @@ class LiveSideTest extends OnBrokers {
               .whenComplete((confirmed, failure) -> never.acquireUninterruptibly());
       await().until(never::hasQueuedThreads);
       List<CompletableFuture<Confirmation>> later = publish(publisher, N);
+      CompletableFuture<?> alsoBlocking =
+          later.get(0).whenComplete((confirmed, failure) -> never.acquireUninterruptibly());
 
       await().until(() -> publisher.openCopies() == 0);
       publisher.close();
 
       assertThat(later).allMatch(CompletableFuture::isDone);
-      assertThat(blocking).isNotDone();
-      never.release();
+      assertThat(List.of(blocking, alsoBlocking)).noneMatch(CompletableFuture::isDone);
+      never.release(2);
     }
   }
 

@@ -15,6 +15,7 @@ import dev.hopover.migration.collect.Collector;
 import dev.hopover.sandbox.junit.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.List;
@@ -80,6 +81,44 @@ class CollectTest extends OnDeployment {
   void thereIsOnlyOneCollector() throws Exception {
     try (Collector first = new Collector(config("evidence", endpoints.pulsar()))) {
       assertThatThrownBy(this::collected).hasMessageContaining("there can be only one");
+    }
+  }
+
+  @Test
+  void sigtermShipsTheLastBlocksOfAnApplicationThatClosesNothing() throws Exception {
+    config("host", endpoints.pulsar());
+    Process process =
+        new ProcessBuilder(
+                ProcessHandle.current().info().command().orElseThrow(),
+                "-XX:TieredStopAtLevel=1",
+                "-cp",
+                System.getProperty("java.class.path"),
+                Careless.class.getName(),
+                directory.resolve("host.yaml").toString())
+            .redirectError(ProcessBuilder.Redirect.DISCARD)
+            .start();
+    try {
+      await().atMost(Duration.ofSeconds(60)).until(() -> collected().size() == 1);
+      process.outputWriter().append('\n').flush();
+      assertThat(process.waitFor()).as("ended by the signal").isEqualTo(143);
+    } finally {
+      process.destroyForcibly();
+    }
+
+    assertThat(collected()).hasSize(2);
+  }
+
+  /** Writes one record, and when told to another, just before it is sent SIGTERM. */
+  static final class Careless {
+    private Careless() {}
+
+    public static void main(String[] arguments) throws Exception {
+      Journal journal = Journal.open(Config.load(Path.of(arguments[0])), Clock.systemUTC());
+      write(journal, 0, 1);
+      System.in.readNBytes(1);
+      write(journal, 1, 2);
+      new ProcessBuilder("sh", "-c", "kill " + ProcessHandle.current().pid()).start();
+      Thread.sleep(Long.MAX_VALUE);
     }
   }
 

@@ -169,7 +169,7 @@ pulsar: { service: "%s", admin: "%s" }
     byte[] payload = "bare".getBytes(UTF_8);
     Map<String, String> headers = stamp == null ? Map.of() : Map.of(Stamp.HEADER, stamp.encode());
     if (broker == Broker.PULSAR) {
-      PulsarClient client = Connections.pulsar(config.pulsar(), 0);
+      PulsarClient client = Connections.pulsar(config.pulsar());
       Connections.producer(client, topic(Role.LIVE, customer), SUBSCRIPTION)
           .create()
           .newMessage()

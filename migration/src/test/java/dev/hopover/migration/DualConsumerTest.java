@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
 import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ConnectionFactory;
 import dev.hopover.Broker;
 import dev.hopover.Role;
 import dev.hopover.Stage;
@@ -19,6 +20,7 @@ import dev.hopover.consumer.DualConsumer;
 import dev.hopover.consumer.HandledIds;
 import dev.hopover.consumer.Incoming;
 import dev.hopover.consumer.MessageHandler;
+import dev.hopover.consumer.Recorder;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.migration.shadow.Shadowing;
 import dev.hopover.publisher.DualPublisher;
@@ -262,7 +264,7 @@ class DualConsumerTest extends OnDeployment {
   @ParameterizedTest
   @EnumSource(names = {"RABBITMQ", "PULSAR"})
   void anOrderedRouteKeepsEachKeysOrderOverWorkersAndRetries(Stage stage) throws Exception {
-    deploy(stage, "ordered: true");
+    deploy(stage, "ordered: true, retry: { backoff: 200ms }");
     try (DualPublisher publisher = DualPublisher.open(deployment.file)) {
       IntStream.range(0, 60)
           .mapToObj(
@@ -445,7 +447,7 @@ class DualConsumerTest extends OnDeployment {
   void theApplicationsPulsarClientServesRetriesTooAndStaysOpen() throws Exception {
     deploy(Stage.PULSAR, QUICK_RETRIES);
     deployment.publish(1, "acme");
-    PulsarClient client = Connections.pulsar(deployment.config.pulsar(), 1 << 20);
+    PulsarClient client = Connections.pulsar(deployment.config.pulsar());
     MessageHandler handler =
         message -> {
           handled.add(message);
@@ -470,6 +472,110 @@ class DualConsumerTest extends OnDeployment {
                     .getConsumers()
                     .isEmpty());
     Connections.close(client);
+  }
+
+  @Test
+  void atMostOnceDeadLettersAtTheFirstFailureAsOfAPipelinesNextStep() throws Exception {
+    deploy(Stage.RABBITMQ, "guarantee: at-most-once");
+    deployment.publish(1, "acme");
+    ConnectionFactory factory = new ConnectionFactory();
+    factory.setUri(endpoints.amqp());
+    Config elsewhere =
+        deployment.config.with(
+            RabbitSettings.of(
+                endpoints.amqp().replace("guest:guest", "nobody:wrong"), endpoints.management()));
+    MessageHandler handler =
+        message -> {
+          handled.add(message);
+          message.ackAfter(CompletableFuture.failedFuture(new IOException("not confirmed")));
+        };
+
+    try (DualConsumer consumer =
+        DualConsumer.builder(elsewhere)
+            .rabbitmq(factory)
+            .handle(deployment.route, handler)
+            .start()) {
+      await()
+          .until(
+              () ->
+                  deployment.deadLetters(deployment.lane(Broker.RABBITMQ, Role.LIVE)).size() == 1);
+    }
+
+    assertThat(handled).hasSize(1);
+  }
+
+  @Test
+  void workThatOutlastsTheStopTimeoutIsNotCoveredByACumulativeAck() throws Exception {
+    deploy(Stage.PULSAR, "pulsar: { type: failover, ack: cumulative }");
+    deployment.publish(10, "acme");
+    MessageHandler hanging =
+        message -> {
+          handled.add(message);
+          if (new String(message.payload(), UTF_8).equals("m4")) {
+            Thread.sleep(Long.MAX_VALUE);
+          }
+        };
+    try (DualConsumer first = consumer(hanging).stopTimeout(Duration.ofMillis(200)).start()) {
+      awaitHandled(10);
+    }
+    handled.clear();
+
+    try (DualConsumer next = consumer(handled::add).start()) {
+      awaitHandled(6);
+    }
+  }
+
+  @Test
+  void aQueueThatRefusesAConsumerKeepsNoOtherFromIts() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    deployment.publish(1, "a", "b", "c");
+    try (Connection connection =
+        Connections.rabbitmq(deployment.config.rabbitmq(), "old", socket -> {})) {
+      for (String taken : List.of(".a", ".b")) {
+        connection
+            .createChannel()
+            .basicConsume(
+                deployment.route + taken,
+                false,
+                "",
+                false,
+                true,
+                null,
+                (tag, message) -> {},
+                tag -> {});
+      }
+
+      try (DualConsumer consumer = subscribed(consumer(handled::add))) {
+        await().until(() -> !handled.isEmpty());
+      }
+    }
+
+    assertThat(handled).extracting(Incoming::customer).containsOnly("c");
+  }
+
+  @Test
+  void aRecorderGivesAnOwnPulsarConsumerItsCounts() throws Exception {
+    deploy(Stage.PULSAR, "");
+    deployment.publish(2, "acme");
+    try (Recorder recorder = Recorder.open(deployment.config, deployment.route);
+        PulsarClient client = Connections.pulsar(deployment.config.pulsar());
+        var own =
+            client
+                .newConsumer()
+                .topic(deployment.topic(Role.LIVE, "acme"))
+                .subscriptionName(Deployment.SUBSCRIPTION)
+                .consumerName(recorder.consumerName())
+                .subscribe()) {
+      var first = own.receive();
+      recorder.received(first).nack();
+      recorder.received(first).ack();
+      recorder.received(own.receive()).deadLetter();
+    }
+
+    assertThat(
+            Stream.of(Count.DELIVERED, Count.REDELIVERED, Count.DEAD_LETTERED)
+                .map(deployment.report().totals().pulsar()::get))
+        .containsExactly(1L, 1L, 1L);
   }
 
   private DualConsumer.Builder consumer(MessageHandler handler) {

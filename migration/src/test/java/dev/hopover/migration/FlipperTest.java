@@ -108,7 +108,7 @@ class FlipperTest extends OnDeployment {
   }
 
   private PulsarClient liveConsumer() throws PulsarClientException {
-    PulsarClient client = Connections.pulsar(deployment.config.pulsar(), 0);
+    PulsarClient client = Connections.pulsar(deployment.config.pulsar());
     client
         .newConsumer()
         .topicsPattern("persistent://public/" + deployment.route + "/.+")

@@ -32,7 +32,7 @@ class LossTest extends OnDeployment {
     deployment.publish(150, "victim", "bystander");
     String topic = deployment.topic(Role.SHADOW, "victim");
     deployment.pulsar.call(admin -> admin.topics().skipMessagesAsync(topic, SUBSCRIPTION, N));
-    try (PulsarClient client = Connections.pulsar(deployment.config.pulsar(), 0);
+    try (PulsarClient client = Connections.pulsar(deployment.config.pulsar());
         var producer = client.newProducer().topic(topic).create()) {
       for (var again :
           deployment.pulsar.call(
@@ -111,7 +111,7 @@ class LossTest extends OnDeployment {
   void whatAStrangerAckedIsUnverifiedAndNotLost() throws Exception {
     deploy(Stage.SHADOW, ANY_LAG);
     deployment.publish(150, "acme");
-    try (PulsarClient client = Connections.pulsar(deployment.config.pulsar(), 0);
+    try (PulsarClient client = Connections.pulsar(deployment.config.pulsar());
         var stranger =
             client
                 .newConsumer()

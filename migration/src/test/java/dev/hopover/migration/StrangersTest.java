@@ -74,7 +74,7 @@ class StrangersTest extends OnDeployment {
 
   private void passBy(Broker broker) throws Exception {
     if (broker == Broker.PULSAR) {
-      try (PulsarClient client = Connections.pulsar(deployment.config.pulsar(), 0);
+      try (PulsarClient client = Connections.pulsar(deployment.config.pulsar());
           var stranger =
               client
                   .newConsumer()

@@ -16,6 +16,8 @@ import org.apache.pulsar.client.impl.TopicMessageImpl;
  * noted as it comes off the wire. Thread-safe.
  */
 final class Arrivals implements ConsumerInterceptor<byte[]> {
+  private static final long GONE = -1;
+
   /** Weak, since the client discards some without handing them over. */
   private final Map<Message<byte[]>, Arrival> waiting =
       Collections.synchronizedMap(new WeakHashMap<>());
@@ -28,7 +30,12 @@ final class Arrivals implements ConsumerInterceptor<byte[]> {
    */
   record Arrival(Consumer<byte[]> consumer, long connection) {
     Arrival(Consumer<byte[]> consumer) {
-      this(consumer, consumer.getLastDisconnectedTimestamp());
+      // The client reports an arrival a moment late, by when the connection may be gone.
+      this(consumer, consumer.getLastDisconnectedTimestamp(), consumer.isConnected());
+    }
+
+    private Arrival(Consumer<byte[]> consumer, long lastDisconnect, boolean stillConnected) {
+      this(consumer, stillConnected ? lastDisconnect : GONE);
     }
 
     boolean isRevoked() {

@@ -9,7 +9,7 @@ import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Embedding;
 import dev.hopover.evidence.Journal;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -24,7 +24,7 @@ final class ConsumerEngine {
   private final Journal journal;
   private final Places places;
   private final List<RunningLane> lanes = new CopyOnWriteArrayList<>();
-  private final Map<Use, PulsarClient> pulsarClients = new HashMap<>();
+  private final Map<Role, PulsarClient> pulsarClients = new EnumMap<>(Role.class);
   private boolean closed;
 
   ConsumerEngine(Embedding embedding, Journal journal, Places places) {
@@ -39,11 +39,7 @@ final class ConsumerEngine {
     Source source =
         lane.broker() == Broker.RABBITMQ
             ? new RabbitSource(setup)
-            : new PulsarSource(
-                setup,
-                () -> receivingClient(lane.role()),
-                embedding.pulsarFor(lane.role()) != null,
-                new PulsarRequeuer(setup, () -> requeuingClient(lane.role())));
+            : new PulsarSource(setup, () -> pulsarClient(lane.role()));
     RunningLane running = new RunningLane(setup, source, handler);
     lanes.add(running);
     return running;
@@ -69,27 +65,14 @@ final class ConsumerEngine {
     }
   }
 
-  private PulsarClient receivingClient(Role role) {
-    return pulsarClient(new Use(role, PulsarSource.MEMORY_BYTES));
-  }
-
-  /**
-   * Retries are bounded by the prefetch, and need a client whose memory receiving cannot use up.
-   */
-  private PulsarClient requeuingClient(Role role) {
-    return pulsarClient(new Use(role, 0));
-  }
-
-  private synchronized PulsarClient pulsarClient(Use use) {
+  private synchronized PulsarClient pulsarClient(Role role) {
     if (closed) {
       throw new UnreachableException(null, "the consumer is closed");
     }
-    PulsarClient applications = embedding.pulsarFor(use.role());
+    PulsarClient applications = embedding.pulsarFor(role);
     return applications != null
         ? applications
         : pulsarClients.computeIfAbsent(
-            use, unused -> Connections.pulsar(embedding.config().pulsar(), use.memoryLimit()));
+            role, unused -> Connections.pulsar(embedding.config().pulsar()));
   }
-
-  private record Use(Role role, long memoryLimit) {}
 }

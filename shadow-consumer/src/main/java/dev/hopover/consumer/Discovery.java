@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.hopover.BadInputException;
 import dev.hopover.Broker;
 import dev.hopover.Complaint;
+import dev.hopover.HopoverException;
 import dev.hopover.Lane;
+import dev.hopover.UnreachableException;
 import dev.hopover.brokers.LiveQueues;
 import dev.hopover.brokers.PulsarHttp;
 import dev.hopover.brokers.RabbitHttp;
@@ -84,7 +86,14 @@ final class Discovery implements Places {
   }
 
   private void list() {
-    known = List.copyOf(requireNonNull(queueNames).get());
+    try {
+      known = List.copyOf(requireNonNull(queueNames).get());
+    } catch (RuntimeException e) {
+      throw e instanceof UnreachableException
+          ? e
+          : new UnreachableException(
+              e, "cannot list RabbitMQ's queues (%s)", HopoverException.reason(e));
+    }
     askAgainNanos =
         System.nanoTime()
             + Math.max(SHORTEST_REST.toNanos(), known.size() * REST_PER_QUEUE.toNanos());

@@ -14,11 +14,4 @@ interface Handler {
   default @Nullable Stamp stampOf(Delivery delivery) {
     return delivery.stamp();
   }
-
-  /**
-   * Copies with equal keys are handled one after the other, retries included. Null for any order.
-   */
-  default @Nullable Object keyOf(Stamp stamp, Delivery delivery) {
-    return null;
-  }
 }

@@ -36,6 +36,11 @@ record LaneSetup(
     return work.retry() != null || route().rateLimit() > 0;
   }
 
+  /** Whether each key's copies take turns, with their retries waiting in the process. */
+  boolean keepsOrder() {
+    return route().ordered() && work.retry() != null;
+  }
+
   String consumerName() {
     return ConsumerName.of(journal.id());
   }

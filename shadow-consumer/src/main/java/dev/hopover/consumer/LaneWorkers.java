@@ -8,6 +8,7 @@ import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.Settlement;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Queue;
@@ -103,7 +104,13 @@ final class LaneWorkers {
       settlements.tell(delivery, delivery.isMisplaced() ? Settlement.NACK : Settlement.ACK);
       return;
     }
-    Job job = new Job(stamp, delivery, handler.keyOf(stamp, delivery));
+    Job job =
+        new Job(
+            stamp,
+            delivery,
+            setup.keepsOrder()
+                ? Arrays.asList(stamp.stream().customer(), delivery.contents().orderingKey())
+                : null);
     if (!turns.take(job)) {
       held++;
     } else if (rateLimit == null) {

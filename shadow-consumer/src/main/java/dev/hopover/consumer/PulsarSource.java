@@ -35,14 +35,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A lost ack shows as a duplicate.
 final class PulsarSource implements Source {
-  /**
-   * Each topic has a receiver queue of its own, which starts at one and grows within this limit.
-   */
-  static final long MEMORY_BYTES = 64 << 20;
-
-  /** For the application's client, where a queue that grows would take its producers' memory. */
-  private static final int SMALL_QUEUE = 10;
-
   private static final int NAMESPACES_POLLED_A_SECOND = 50;
   private static final int NACK_MILLIS = 100;
 
@@ -61,30 +53,23 @@ final class PulsarSource implements Source {
   private final Outages outages;
   private final Provisioner provisioner;
   private final Room room;
-  private final boolean sharesClient;
+
   private final Arrivals arrivals = new Arrivals();
   private final Map<String, Consumer<byte[]>> consumers = new ConcurrentHashMap<>();
   private volatile boolean closed;
   private long lastDisconnectMillis;
 
-  PulsarSource(
-      LaneSetup setup,
-      Supplier<PulsarClient> client,
-      boolean sharesClient,
-      PulsarRequeuer requeuer) {
+  PulsarSource(LaneSetup setup, Supplier<PulsarClient> client) {
     this.setup = setup;
     this.client = client;
     route = setup.route();
     subscriber = setup.subscriber();
     retries = route.topic().retries(setup.lane());
-    this.requeuer = requeuer;
+    requeuer = new PulsarRequeuer(setup, client);
     provisioner = new Provisioner(setup.config());
     outages = new Outages(setup.journal(), Broker.PULSAR);
-    this.sharesClient = sharesClient;
-    room =
-        route.ordered() && setup.work().retry() != null
-            ? new TopicBudgets(Math.max(2 * setup.work().workers(), setup.budget()))
-            : new Budget(setup.budget());
+
+    room = setup.keepsOrder() ? new TopicBudgets(setup.budget()) : new Budget(setup.budget());
   }
 
   @Override
@@ -130,7 +115,7 @@ final class PulsarSource implements Source {
     for (String namespace : namespaces) {
       try {
         if (!consumers.containsKey(namespace)) {
-          subscribeToNamespace(namespace, 1 + namespaces.size() / NAMESPACES_POLLED_A_SECOND, sink);
+          subscribeToNamespace(namespace, namespaces.size(), sink);
         }
       } catch (UnreachableException e) {
         failure = e;
@@ -141,13 +126,14 @@ final class PulsarSource implements Source {
     }
   }
 
-  private void subscribeToNamespace(String namespace, int pollSeconds, Sink sink) {
+  private void subscribeToNamespace(String namespace, int namespaces, Sink sink) {
     ConsumerBuilder<byte[]> builder =
         builder()
             .topicsPattern(route.topic().pattern(namespace))
-            .patternAutoDiscoveryPeriod(pollSeconds, TimeUnit.SECONDS)
+            .patternAutoDiscoveryPeriod(
+                1 + namespaces / NAMESPACES_POLLED_A_SECOND, TimeUnit.SECONDS)
             .subscriptionType(type());
-    FirstTopics first = FirstTopics.of(builder);
+    FirstTopics first = FirstTopics.of(builder, namespaces);
     Consumer<byte[]> consumer = subscribe(namespace, builder);
     receive(
         consumer,
@@ -193,9 +179,7 @@ final class PulsarSource implements Source {
         .enableBatchIndexAcknowledgment(route.pulsar().batchIndexAck())
         .acknowledgmentGroupTime(ACK_GROUP_MILLIS, TimeUnit.MILLISECONDS)
         .intercept(interceptors())
-        .receiverQueueSize(
-            sharesClient ? Math.min(SMALL_QUEUE, setup.work().prefetch()) : setup.work().prefetch())
-        .autoScaledReceiverQueueSizeEnabled(!sharesClient)
+        .receiverQueueSize(setup.work().prefetch())
         .negativeAckRedeliveryDelay(NACK_MILLIS, TimeUnit.MILLISECONDS);
   }
 

@@ -18,7 +18,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -49,7 +49,8 @@ final class QueueVetting {
       if (!aside.hasQueue(queue)) {
         return false;
       }
-      if (refused != null) {
+      // Where one was refused, others may be.
+      if (!refusedNanos.isEmpty()) {
         Channel trial = aside.channel();
         trial.basicQos(1);
         trial.basicConsume(queue, false, setup.consumerName(), (tag, message) -> {}, tag -> {});
@@ -77,19 +78,19 @@ final class QueueVetting {
   }
 
   /**
-   * Tests one queue's messages. If one is not for the customer and route that the queue's name
-   * says, the name only happens to fit, and the queue is somebody else's.
+   * Tests one queue's first stamped messages. If they are not for the customer and route that the
+   * queue's name says, the name only happens to fit, and the queue is somebody else's.
    */
   Predicate<com.rabbitmq.client.Delivery> isMisplacedIn(String queue) {
     Template template = requireNonNull(setup.subscriber().queue());
-    AtomicReference<StreamId> lastFitting = new AtomicReference<>();
+    AtomicBoolean proven = new AtomicBoolean();
     return message -> {
       Stamp stamp = template.variables().isEmpty() ? null : RabbitDelivery.stampOf(message);
       if (stamp != null && stamp.role() == Role.LIVE && !stamp.rehearsal() && !stamp.isAdopted()) {
         StreamId stream = stamp.stream();
-        if (!stream.equals(lastFitting.get())) {
+        if (!proven.get()) {
           if (belongs(stream, queue)) {
-            lastFitting.set(stream);
+            proven.set(stream.route().equals(setup.lane().route()));
           } else if (foreign.add(queue)) {
             LOG.warn(
                 "Leaving '{}' alone: its name fits '{}', but it holds a message of '{}' on the route '{}'. Add it to rabbitmq.ignore, or make the templates distinct.",

@@ -73,7 +73,11 @@ final class RabbitSource implements Source {
       }
       // AMQP's prefetch is for each queue, so the route's budget is split among them.
       int workers = setup.work().workers();
-      boolean crowded = queues.size() > 1 && (long) queues.size() * workers > PLACES_FOR_ALL;
+      // An ordered queue may have a single active consumer, beside which a second gets nothing.
+      boolean crowded =
+          !setup.route().ordered()
+              && queues.size() > 1
+              && (long) queues.size() * workers > PLACES_FOR_ALL;
       consume(
           open,
           added,

@@ -13,7 +13,6 @@ import dev.hopover.Words;
 import dev.hopover.brokers.Embedding;
 import dev.hopover.config.Route;
 import dev.hopover.evidence.Settlement;
-import java.util.Arrays;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -65,13 +64,6 @@ final class RealWork implements Handler {
             : requireNonNull(route.subscriber(lane.subscriber()).queue())
                 .customerIn(delivery.destination());
     return Stamp.adopting(route.name(), customer.orElse(""), delivery.payload());
-  }
-
-  @Override
-  public @Nullable Object keyOf(Stamp stamp, Delivery delivery) {
-    return route.ordered()
-        ? Arrays.asList(stamp.stream().customer(), delivery.contents().orderingKey())
-        : null;
   }
 
   @Override

@@ -92,7 +92,7 @@ final class EntryReader implements AutoCloseable {
 
   private synchronized PulsarClient client() {
     if (client == null) {
-      client = Connections.pulsar(settings, 0);
+      client = Connections.pulsar(settings);
     }
     return client;
   }

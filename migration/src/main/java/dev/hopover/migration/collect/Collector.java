@@ -73,7 +73,7 @@ public final class Collector implements AutoCloseable {
     directory = folder(config);
     Connections.check(shipping.pulsar());
     createNamespace();
-    client = Connections.pulsar(shipping.pulsar(), 0);
+    client = Connections.pulsar(shipping.pulsar());
     try {
       consumer =
           client

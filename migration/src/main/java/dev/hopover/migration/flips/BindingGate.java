@@ -113,7 +113,13 @@ final class BindingGate {
             ? config.routes()
             : List.of(route)) {
       for (Subscriber subscriber : owner.subscribers()) {
-        known = known.or(accountedFor(owner, subscriber));
+        known =
+            known.or(
+                accountedFor(owner, subscriber)
+                    .and(
+                        binding ->
+                            owner.name().equals(route.name())
+                                || !overlaps(binding.getRoutingKey(), route)));
       }
     }
     Predicate<BindingInfo> isKnown = known;
@@ -150,6 +156,17 @@ final class BindingGate {
                             binding.getRoutingKey().contains(customer)
                                 || binding.getSource().contains(customer))
                     .orElse(true));
+  }
+
+  /** Whether another route's binding takes some of this route's messages as well. */
+  private static boolean overlaps(String key, Route route) {
+    return key.equals("#")
+        || route.subscribers().stream()
+            .flatMap(subscriber -> subscriber.bindings().stream())
+            .map(binding -> String.join("*", binding.literals()))
+            .anyMatch(
+                own ->
+                    ExchangeType.TOPIC.matches(own, key) || ExchangeType.TOPIC.matches(key, own));
   }
 
   /** In doubt it does: with a key that only a message knows, or on an exchange of another type. */

@@ -69,7 +69,7 @@ class BacklogSurveyTest {
     endpoints = shared;
     PulsarSettings settings = PulsarSettings.of(shared.pulsar(), shared.admin());
     pulsar = new PulsarAdministration(settings);
-    client = Connections.pulsar(settings, 0);
+    client = Connections.pulsar(settings);
   }
 
   @AfterAll

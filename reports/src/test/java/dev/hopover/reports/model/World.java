@@ -62,7 +62,7 @@ final class World {
   private final Map<List<Object>, Destination> destinations = new LinkedHashMap<>();
   private final TreeMap<Long, List<Runnable>> agenda = new TreeMap<>();
 
-  /** An ordered route cannot have retries, so it leaves a nack to the broker. */
+  /** The ordered route has no retries, and leaves a nack to the broker. */
   World(Path directory, Random random, boolean ordered, Gates gates) {
     this.random = random;
     RouteBuilder builder =
