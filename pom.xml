@@ -24,6 +24,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <formatter.version>1.28.0</formatter.version>
+    <micrometer.version>1.18.0</micrometer.version>
     <pulsar.version>4.2.4</pulsar.version>
     <slf4j.version>2.0.20</slf4j.version>
   </properties>

@@ -12,6 +12,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-registry-prometheus</artifactId>
+      <version>${micrometer.version}</version>
+    </dependency>
+    <dependency>
       <groupId>dev.hopover</groupId>
       <artifactId>hopover-dual-publisher</artifactId>
     </dependency>

@@ -1,7 +1,8 @@
 package dev.hopover.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.BadInputException;
-import dev.hopover.UnreachableException;
 import dev.hopover.Words;
 import dev.hopover.config.Config;
 import dev.hopover.config.Quantities;
@@ -12,12 +13,18 @@ import dev.hopover.migration.backlog.BacklogText;
 import dev.hopover.migration.backlog.Effort;
 import dev.hopover.migration.backlog.MessageCount;
 import dev.hopover.migration.backlog.Scope;
+import dev.hopover.migration.serve.BacklogMetrics;
+import dev.hopover.migration.serve.Endpoint;
+import dev.hopover.migration.serve.Listen;
 import dev.hopover.reports.Verdict;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -26,9 +33,6 @@ import picocli.CommandLine.Option;
     footer = "%nExample: hopover backlog --topic orders --subscription billing --max-messages 5000")
 final class BacklogCommand extends Subcommand {
   private static final long MAX_READ_LIMIT = 10_000_000;
-
-  /** A watch rests at least this many times as long as its last refresh took. */
-  private static final int REST_FACTOR = 2;
 
   @Option(names = "--route", paramLabel = "R", description = "Only this route.")
   @Nullable String route;
@@ -75,17 +79,34 @@ final class BacklogCommand extends Subcommand {
       description = "Read and scan nothing more after this long (default: 2m).")
   Duration timeLimit = Effort.DEFAULT.time();
 
+  @Option(
+      names = "--listen",
+      paramLabel = "[HOST:]PORT",
+      description = "Serve the figures as /metrics for Prometheus, until stopped.")
+  @Nullable String address;
+
+  @Mixin ServerOptions server = new ServerOptions();
+
   @Override
   public Integer call() throws InterruptedException {
     if (maxMessages != null && maxMessages < 0) {
       throw new BadInputException("--max-messages cannot be negative; give 0 or more");
     }
+    if (address != null && (watch || maxMessages != null)) {
+      throw new BadInputException("--listen only exports; leave out --watch and --max-messages");
+    }
+    Listen listen = address == null ? null : server.listen(address);
     Scope scope = scope();
     Effort effort = new Effort(Quantities.count(readLimit, 0, MAX_READ_LIMIT), timeLimit);
     Config config = config();
     try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar());
         BacklogSurvey survey = new BacklogSurvey(config, pulsar, effort)) {
-      return watch ? watch(survey, scope) : Exit.of(show(survey, scope));
+      if (listen != null) {
+        return export(survey, scope, listen);
+      }
+      return watch
+          ? repeat(interval, () -> show(survey, scope) != Verdict.FAIL)
+          : Exit.of(show(survey, scope));
     }
   }
 
@@ -103,32 +124,35 @@ final class BacklogCommand extends Subcommand {
     return namespace == null ? null : Scope.namespace(namespace);
   }
 
-  private int watch(BacklogSurvey survey, @Nullable Scope scope) {
-    try {
-      for (boolean first = true; ; first = false) {
-        long start = System.nanoTime();
-        try {
-          if (show(survey, scope) == Verdict.FAIL) {
-            return Exit.FAILED;
-          }
-        } catch (UnreachableException e) {
-          if (first) {
-            throw e;
-          }
-          // A watch outlasts a broker's restart.
-          progress("hopover: " + e.getMessage());
-        }
-        Duration took = Duration.ofNanos(System.nanoTime() - start);
-        Thread.sleep(Math.max(interval.toMillis(), REST_FACTOR * took.toMillis()));
-      }
-    } catch (InterruptedException stopped) {
-      return Exit.DONE;
+  private int export(BacklogSurvey survey, @Nullable Scope scope, Listen listen)
+      throws InterruptedException {
+    int maxSeries = server.maxSeries();
+    AtomicReference<String> metrics =
+        new AtomicReference<>(BacklogMetrics.of(count(survey, scope), maxSeries));
+    try (Endpoint endpoint =
+        new Endpoint(
+            listen,
+            Map.of("/metrics", Endpoint.Resource.metrics(() -> requireNonNull(metrics.get()))))) {
+      print(
+          Map.of("url", endpoint.url() + "metrics"), () -> "Serving " + endpoint.url() + "metrics");
+      return repeat(
+          interval,
+          () -> {
+            metrics.set(BacklogMetrics.of(count(survey, scope), maxSeries));
+            return true;
+          });
     }
   }
 
+  private BacklogReport count(BacklogSurvey survey, @Nullable Scope scope)
+      throws InterruptedException {
+    return scope == null
+        ? survey.ofRoutes(route, subscription)
+        : survey.ofTopics(scope, subscription);
+  }
+
   private Verdict show(BacklogSurvey survey, @Nullable Scope scope) throws InterruptedException {
-    BacklogReport report =
-        scope == null ? survey.ofRoutes(route, subscription) : survey.ofTopics(scope, subscription);
+    BacklogReport report = count(survey, scope);
     print(
         report,
         () ->

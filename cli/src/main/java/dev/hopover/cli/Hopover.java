@@ -37,7 +37,8 @@ import picocli.CommandLine.ScopeType;
       ShadowCommand.class,
       CollectCommand.class,
       BacklogCommand.class,
-      ReportCommand.class
+      ReportCommand.class,
+      ServeCommand.class
     },
     footer =
         "%nExit codes: 0 done or PASS, 1 FAIL or refused by a gate, 2 bad usage or input, 3 INCONCLUSIVE, 4 a broker or store could not be reached.")

@@ -1,10 +1,16 @@
 package dev.hopover.cli;
 
+import dev.hopover.BadInputException;
+import dev.hopover.Words;
 import dev.hopover.config.Config;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Selection;
+import dev.hopover.reports.render.EarlierReport;
+import dev.hopover.reports.render.MarkdownReport;
+import dev.hopover.reports.render.Page;
 import dev.hopover.reports.render.ReportFiles;
+import dev.hopover.reports.render.TextReport;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -15,7 +21,7 @@ import picocli.CommandLine.Option;
 
 @Command(
     name = "report",
-    description = "Compare the evidence, and write report.html and report.json.",
+    description = "Compare the evidence, and write report.html, report.json and report.hlog.",
     footer = "%nExample: hopover report --since 2h --out reports/today")
 final class ReportCommand extends Subcommand {
   @Option(names = "--out", paramLabel = "DIR", description = "Where the files go (default: here).")
@@ -31,14 +37,48 @@ final class ReportCommand extends Subcommand {
   @Option(names = "--customer", paramLabel = "C", description = "Only this customer.")
   @Nullable String customer;
 
+  @Option(
+      names = "--compare",
+      paramLabel = "EARLIER.json",
+      description = "Show this report beside an earlier one.")
+  @Nullable Path earlierFile;
+
+  @Option(
+      names = "--format",
+      paramLabel = "F",
+      description = "What to print: text (default) or markdown.")
+  String format = "text";
+
+  private enum Format {
+    TEXT,
+    MARKDOWN
+  }
+
   @Override
   public Integer call() {
+    Format printed = Words.parse(Format.class, format);
+    if (json && printed != Format.TEXT) {
+      throw new BadInputException("give --json or --format, not both");
+    }
+    // First, since it may be the very file that this report replaces.
+    EarlierReport earlier = earlierFile == null ? null : EarlierReport.read(earlierFile);
     Config config = config();
     if (Files.notExists(config.evidence())) {
       progress("There is no evidence folder at " + config.evidence() + ".");
     }
     Report report = Comparison.report(config, new Selection(since, null, customer, null));
-    printReport(report, ReportFiles.write(report, out), List.of());
+    Page page = earlier == null ? Page.of(report, config) : Page.of(report, config).beside(earlier);
+    Path html = ReportFiles.write(page, out);
+    if (printed == Format.MARKDOWN) {
+      printText(MarkdownReport.render(page));
+    } else {
+      printReport(
+          report,
+          html,
+          page.comparison() == null
+              ? List.of()
+              : List.of(TextReport.render(page.comparison()), ""));
+    }
     return Exit.of(report.verdict());
   }
 }

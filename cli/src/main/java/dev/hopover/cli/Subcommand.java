@@ -3,6 +3,7 @@ package dev.hopover.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.hopover.BadInputException;
+import dev.hopover.UnreachableException;
 import dev.hopover.config.Config;
 import dev.hopover.config.Quantities;
 import dev.hopover.reports.Report;
@@ -10,8 +11,10 @@ import dev.hopover.reports.render.Json;
 import dev.hopover.reports.render.TextReport;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +24,9 @@ import picocli.CommandLine.Spec;
 
 /** The options that every command takes, and where its results and its progress go. */
 abstract class Subcommand implements Callable<Integer> {
+  /** A repeated step rests at least this many times as long as it last took. */
+  private static final int REST_FACTOR = 2;
+
   @Option(
       names = {"-c", "--config"},
       paramLabel = "FILE",
@@ -67,8 +73,47 @@ abstract class Subcommand implements Callable<Integer> {
             TextReport.render(report)
                 + "\n\n"
                 + more.stream().map(line -> line + "\n").collect(Collectors.joining())
-                + "Report: "
+                + "Next: "
+                + report.next().what()
+                + ": "
+                + report.next().command()
+                + "\nReport: "
                 + page);
+  }
+
+  /**
+   * Repeats a step until it says to stop, or the command is stopped. It outlasts a broker's
+   * restart.
+   */
+  int repeat(Duration interval, Round round) {
+    try {
+      for (boolean first = true; ; first = false) {
+        long start = System.nanoTime();
+        try {
+          if (!round.goesOn()) {
+            return Exit.FAILED;
+          }
+        } catch (UnreachableException e) {
+          if (Thread.interrupted()) {
+            return Exit.DONE;
+          }
+          if (first) {
+            throw e;
+          }
+          progress("hopover: " + e.getMessage());
+        }
+        Thread.sleep(
+            Math.max(
+                interval.toMillis(),
+                REST_FACTOR * TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)));
+      }
+    } catch (InterruptedException stopped) {
+      return Exit.DONE;
+    }
+  }
+
+  interface Round {
+    boolean goesOn() throws InterruptedException;
   }
 
   static long count(String option, String text, long max) {

@@ -68,6 +68,8 @@ class WithoutBrokersTest {
         "flags set --from-file nowhere.txt shadow | 2 | cannot read nowhere.txt",
         "flags rollback | 2 | give a customer or --all",
         "collect | 2 | set ship.topic",
+        "serve --listen 0.0.0.0:0 | 2 | set HOPOVER_TOKEN",
+        "report --compare hopover.yaml | 2 | is not JSON",
         "flags rollout shadow 101 | 2 | '101' is not a number from 0 to 100"
       })
   void aFailureIsOneLineAndItsExitCode(String command, int code, String cause) throws Exception {

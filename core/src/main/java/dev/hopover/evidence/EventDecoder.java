@@ -13,6 +13,7 @@ import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.FlagsSeen;
@@ -23,7 +24,9 @@ import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +74,7 @@ public final class EventDecoder {
       case SAMPLE -> new Sample(at, at + signed(), lane(), signed(), holdings());
       case INCIDENT -> new Incident(at, BROKERS[count()], TROUBLES[count()], flag());
       case FLAGS_SEEN -> new FlagsSeen(at, text(), text());
+      case BROKER_SEEN -> new BrokerSeen(at, BROKERS[count()], text(), settings());
       case PUBLISHED ->
           new Published(
               at,
@@ -106,6 +110,12 @@ public final class EventDecoder {
   /** A record's last fields may be left off. */
   private boolean hasMore() {
     return in.position() < end;
+  }
+
+  private Map<String, String> settings() {
+    Map<String, String> settings = new LinkedHashMap<>();
+    list().forEach(key -> settings.put(key, text()));
+    return settings;
   }
 
   private List<Holding> holdings() {

@@ -11,6 +11,7 @@ import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.FlagsSeen;
 import dev.hopover.evidence.ProcessEvent.Gap;
@@ -18,6 +19,7 @@ import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -61,6 +63,11 @@ public final class EventEncoder {
 
   public int size() {
     return size;
+  }
+
+  /** What has been written and not taken. It is valid until the next write. */
+  public ByteBuffer peek() {
+    return ByteBuffer.wrap(bytes, 0, size);
   }
 
   /** Hands over what was written since the last call. */
@@ -156,6 +163,13 @@ public final class EventEncoder {
       text(seen.version());
       text(seen.process());
       return RecordType.FLAGS_SEEN;
+    }
+    if (event instanceof BrokerSeen seen) {
+      number(ordinal(seen.broker()));
+      text(seen.version());
+      list(List.copyOf(seen.settings().keySet()));
+      seen.settings().values().forEach(this::text);
+      return RecordType.BROKER_SEEN;
     }
     if (event instanceof Gap gap) {
       signed(gap.from() - gap.at());

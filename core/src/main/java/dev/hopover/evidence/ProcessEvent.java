@@ -3,6 +3,7 @@ package dev.hopover.evidence;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import java.util.List;
+import java.util.Map;
 
 /** Something a process did or saw that concerns no single message. */
 public sealed interface ProcessEvent extends Event {
@@ -36,6 +37,10 @@ public sealed interface ProcessEvent extends Event {
 
   /** A publisher has begun to use this version of the flags. */
   record FlagsSeen(long at, String version, String process) implements ProcessEvent {}
+
+  /** A broker's version, and those of its settings that bear on a report. */
+  record BrokerSeen(long at, Broker broker, String version, Map<String, String> settings)
+      implements ProcessEvent {}
 
   /** Records between the two times are missing. */
   record Gap(long at, long from) implements ProcessEvent {}

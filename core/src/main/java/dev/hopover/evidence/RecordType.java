@@ -15,5 +15,6 @@ enum RecordType {
   SETTLED,
   REQUEUED,
   INCIDENT,
-  FLAGS_SEEN
+  FLAGS_SEEN,
+  BROKER_SEEN
 }

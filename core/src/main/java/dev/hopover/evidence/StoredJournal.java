@@ -7,7 +7,6 @@ import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.UnreachableException;
 import dev.hopover.evidence.ProcessEvent.Gap;
-import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import java.io.BufferedInputStream;
 import java.io.IOException;
@@ -32,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public record StoredJournal(long id, Origin origin, List<Part> parts) {
 
   /** A file, as long as it was when found. */
-  public record Part(Path file, long bytes) {}
+  public record Part(Path file, int number, long bytes) {}
 
   /** The journals at any depth of the folder. Of two copies of a file, the longer one counts. */
   public static List<StoredJournal> findAll(Path directory) {
@@ -43,20 +42,22 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
     Map<Long, NavigableMap<Integer, Part>> parts = new HashMap<>();
     try (Stream<Path> files = Files.walk(directory, FileVisitOption.FOLLOW_LINKS)) {
       // All lengths are taken first, so that growing journals are read up to the same moment.
-      List<Part> found =
+      List<Map.Entry<Path, Long>> found =
           files
               .filter(
                   path -> path.toString().endsWith(Block.EXTENSION) && Files.isRegularFile(path))
-              .map(file -> new Part(file, file.toFile().length()))
+              .map(file -> Map.entry(file, file.toFile().length()))
               .toList();
-      for (Part part : found) {
-        Opened opened = opening(part.file());
+      for (Map.Entry<Path, Long> file : found) {
+        Opened opened = opening(file.getKey());
         if (opened != null) {
           origins.put(opened.journal(), opened.origin());
           parts
               .computeIfAbsent(opened.journal(), id -> new TreeMap<>())
               .merge(
-                  opened.part(), part, (one, other) -> one.bytes() >= other.bytes() ? one : other);
+                  opened.part(),
+                  new Part(file.getKey(), opened.part(), file.getValue()),
+                  (one, other) -> one.bytes() >= other.bytes() ? one : other);
         }
       }
     } catch (IOException | UncheckedIOException e) {
@@ -76,21 +77,7 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
    * Gives the events in order, with a {@link Gap} wherever blocks are missing before later ones.
    */
   public void read(Consumer<Event> sink) {
-    Replay replay = new Replay(sink);
-    for (Part part : parts) {
-      try (InputStream in = open(part.file())) {
-        long left = part.bytes() - Block.MAGIC.length() - 1;
-        EventDecoder decoder = new EventDecoder();
-        for (Block block = Block.read(in);
-            block != null && block.bytes() <= left;
-            block = Block.read(in)) {
-          left -= block.bytes();
-          replay.block(block, decoder);
-        }
-      } catch (IOException e) {
-        throw unreadable(part.file(), e);
-      }
-    }
+    new JournalReader().read(this, sink);
   }
 
   /** Its last file alone, which begins with what the process was doing by then. */
@@ -111,7 +98,7 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
   }
 
   /** Positioned at the first block. A file that was rotated away or is no journal has none. */
-  private static InputStream open(Path file) throws IOException {
+  static InputStream open(Path file) throws IOException {
     InputStream in;
     try {
       in = new BufferedInputStream(Files.newInputStream(file), 1 << 16);
@@ -134,40 +121,11 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
     return InputStream.nullInputStream();
   }
 
-  private static UnreachableException unreadable(Path path, Exception cause) {
+  static UnreachableException unreadable(Path path, Exception cause) {
     return new UnreachableException(
         cause,
         "cannot read the evidence in %s (%s); check its permissions",
         path,
         HopoverException.reason(cause));
-  }
-
-  private static final class Replay {
-    private final Consumer<Event> sink;
-    private int expectedBlock;
-    private long wholeUpTo;
-    private boolean missing;
-
-    Replay(Consumer<Event> sink) {
-      this.sink = sink;
-    }
-
-    void block(Block block, EventDecoder decoder) {
-      // A write that was reported as failed, and so repeated, may have got through after all.
-      boolean repeated = block.number() < expectedBlock;
-      missing = block.number() > expectedBlock;
-      expectedBlock = Math.max(expectedBlock, block.number() + 1);
-      decoder.read(block.records(), repeated ? event -> {} : this::pass);
-    }
-
-    private void pass(Event event) {
-      if (event instanceof Heartbeat) {
-        if (missing) {
-          sink.accept(new Gap(event.at(), wholeUpTo));
-        }
-        wholeUpTo = event.at();
-      }
-      sink.accept(event);
-    }
   }
 }

@@ -16,6 +16,7 @@ import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.MessageEvent.Settled;
 import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.FlagsSeen;
@@ -32,6 +33,7 @@ import java.time.Clock;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -105,6 +107,7 @@ class JournalTest {
           new Published(61, STREAM, 301, 61, false, Stage.CUTOVER, List.of(), 0, -1, "", true),
           new Attempted(
               61, STREAM, 301, Broker.RABBITMQ, 2, Result.CONFIRMED, "", List.of(), null, true),
+          new BrokerSeen(61, Broker.PULSAR, "4.2.4", Map.of("tick", "1000")),
           new Incident(62, Broker.RABBITMQ, Trouble.BLOCKED, true),
           new Sample(
               70,

@@ -1,6 +1,8 @@
 package dev.hopover.reports;
 
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
@@ -68,6 +70,9 @@ enum Cause {
       "the hosts' clocks disagree",
       "Synchronise the clocks of publishers and consumers, and report on the time since with --since.");
 
+  private static final Map<String, Cause> BY_TEXT =
+      Stream.of(values()).collect(Collectors.toMap(cause -> cause.text, cause -> cause));
+
   /** How counts and gates name it. */
   final String text;
 
@@ -86,6 +91,6 @@ enum Cause {
 
   /** Empty for a publisher's own words. */
   static Optional<Cause> named(String text) {
-    return Stream.of(values()).filter(cause -> cause.text.equals(text)).findFirst();
+    return Optional.ofNullable(BY_TEXT.get(text));
   }
 }

@@ -4,13 +4,9 @@ import dev.hopover.Broker;
 import dev.hopover.Micros;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.MessageEvent;
-import dev.hopover.evidence.Origin;
-import dev.hopover.evidence.ProcessEvent;
-import dev.hopover.evidence.StoredJournal;
 import dev.hopover.evidence.Trouble;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
-import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -19,101 +15,78 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The comparator: reads the evidence and classifies every message. It talks to no broker. */
+/** The comparator: classifies every message of the evidence. It talks to no broker. */
 public final class Comparison {
-  private static final long MEMORY_BUDGET = 96 << 20;
-
   /** Of a broker's blockages and outages, only so many of the longest become findings. */
   private static final int INCIDENTS = 5;
 
   private final Config config;
-  private final Selection selection;
-  private final long memoryBudget;
-  private final List<StoredJournal> journals;
-  private final Observations observations = new Observations();
+  private final long skew;
+  private final Observations observations;
+  private final RouteComparison.Scope scope;
   private final Map<String, RouteComparison> routes = new LinkedHashMap<>();
-  private boolean observed;
-  private long firstMoment = Long.MAX_VALUE;
 
-  private Comparison(Config config, Selection selection, long memoryBudget) {
-    this.config = config;
-    this.selection = selection;
-    this.memoryBudget = memoryBudget;
-    journals =
-        StoredJournal.findAll(config.evidence()).stream()
-            .filter(journal -> journal.origin() == Origin.of(config))
-            .toList();
+  private Comparison(
+      Evidence evidence,
+      Observations observations,
+      Selection selection,
+      long skew,
+      Listener listener) {
+    config = evidence.config;
+    this.skew = skew;
+    this.observations = observations;
+    long from = observations.now() - Micros.of(selection.window());
+    long firstMoment = Math.min(observations.now(), Math.max(evidence.firstMoment(), from));
+    scope =
+        new RouteComparison.Scope(
+            observations,
+            selection,
+            config.rehearsal() != null,
+            from,
+            firstMoment,
+            incidents(from),
+            new Chronicle(firstMoment, observations.now()),
+            new Anomalies(),
+            listener);
+    evidence.forEachHistory(this::add);
   }
 
-  /** Reads the configuration's evidence folder. A run's journals count only for a run. */
+  /** Reads the configuration's evidence folder. */
   public static Report report(Config config, Selection selection) {
-    return report(config, selection, MEMORY_BUDGET, () -> (fate, ledger) -> {});
+    try (Evidence evidence = Evidence.read(config, selection.route())) {
+      return report(evidence, selection);
+    }
   }
 
-  static Report report(Config config, Selection selection, Supplier<Listener> listeners) {
-    return report(config, selection, MEMORY_BUDGET, listeners);
+  public static Report report(Evidence evidence, Selection selection) {
+    return report(evidence, selection, () -> (fate, ledger) -> {});
   }
 
   /**
    * Only the messages show whether the clocks agree, and whether RabbitMQ's count of acks bears out
-   * its losses. If not, all is read again, with a new listener.
+   * its losses. If not, all are classified again, with a new listener.
    */
-  static Report report(
-      Config config, Selection selection, long memoryBudget, Supplier<Listener> listeners) {
-    Comparison comparison = new Comparison(config, selection, memoryBudget);
-    Report report = comparison.compare(0, listeners.get());
+  static Report report(Evidence evidence, Selection selection, Supplier<Listener> listeners) {
+    Observations observations = evidence.observe();
+    Comparison trusting = new Comparison(evidence, observations, selection, 0, listeners.get());
+    Report report = trusting.conclude();
     long skew =
-        comparison.routes.values().stream()
+        trusting.routes.values().stream()
             .mapToLong(RouteComparison::intolerableSkew)
             .max()
             .orElse(0);
-    boolean lossInDoubt = comparison.observations.closeAckAccounts();
-    return skew == 0 && !lossInDoubt ? report : comparison.compare(skew, listeners.get());
+    boolean lossInDoubt = observations.closeAckAccounts();
+    return skew == 0 && !lossInDoubt
+        ? report
+        : new Comparison(evidence, observations, selection, skew, listeners.get()).conclude();
   }
 
-  private Report compare(long skew, Listener listener) {
-    try (Segments segments = new Segments(memoryBudget)) {
-      journals.forEach(journal -> read(journal, segments));
-      if (!observed) {
-        observations.complete();
-      }
-      observed = true;
-      routes.clear();
-      long from = observations.now() - Micros.of(selection.window());
-      RouteComparison.Scope scope =
-          new RouteComparison.Scope(
-              observations,
-              selection,
-              config.rehearsal() != null,
-              from,
-              Math.max(firstMoment, from),
-              incidents(from),
-              listener);
-      segments.forEachHistory(
-          history ->
-              routes
-                  .computeIfAbsent(
-                      history.get(0).stream().route(),
-                      name -> new RouteComparison(Rules.of(config, name, skew), scope))
-                  .add(history));
-      return conclude(scope);
-    }
-  }
-
-  private void read(StoredJournal journal, Segments segments) {
-    journal.read(
-        event -> {
-          firstMoment = Math.min(firstMoment, event.at());
-          if (!(event instanceof MessageEvent message)) {
-            if (!observed) {
-              observations.add(journal.id(), (ProcessEvent) event);
-            }
-          } else if (selection.route() == null
-              || selection.route().equals(message.stream().route())) {
-            observations.count(message);
-            segments.add(message);
-          }
-        });
+  private void add(List<MessageEvent> history) {
+    routes
+        .computeIfAbsent(
+            history.get(0).stream().route(),
+            name -> new RouteComparison(Rules.of(config, name, skew), scope))
+        .add(history);
   }
 
   private List<Watch> incidents(long from) {
@@ -135,7 +108,7 @@ public final class Comparison {
     return watches;
   }
 
-  private Report conclude(RouteComparison.Scope scope) {
+  private Report conclude() {
     List<RouteResult> routeResults = new ArrayList<>();
     List<CustomerResult> customers = new ArrayList<>();
     List<Finding> patterns = new ArrayList<>();
@@ -147,14 +120,18 @@ public final class Comparison {
     }
     Tally rabbitmq = selected.total(Broker.RABBITMQ);
     Tally pulsar = selected.total(Broker.PULSAR);
+    Readiness readiness = Readiness.of(customers);
     return new Report(
         Report.VERSION,
-        Conclusions.verdict(customers),
-        Conclusions.summary(customers),
+        readiness.verdict(),
+        readiness.summary(),
+        readiness,
+        NextStep.after(customers, readiness.verdict(), scope.rehearsal()),
         observations.now() == 0
             ? null
-            : new Report.Window(instant(scope.firstMoment()), instant(observations.now())),
-        config.rehearsal() != null,
+            : new Report.Window(
+                Phrases.instant(scope.firstMoment()), Phrases.instant(observations.now())),
+        scope.rehearsal(),
         new Report.Totals(rabbitmq.toCounts(), pulsar.toCounts()),
         Conclusions.findings(
             patterns,
@@ -165,14 +142,14 @@ public final class Comparison {
                             broker,
                             selected.total(broker),
                             customers,
-                            routes.values().stream().anyMatch(route -> route.isTooEarly(broker))))
+                            routes.values().stream().anyMatch(route -> route.isTooEarly(broker)),
+                            scope.anomalies()))
                 .toList()),
         Conclusions.lag(rabbitmq, pulsar),
+        scope.chronicle().finish(Mark.in(observations, scope.firstMoment())),
+        scope.anomalies().examples(),
+        observations.brokers(),
         routeResults,
         customers);
-  }
-
-  private static String instant(long micros) {
-    return Micros.toInstant(micros).truncatedTo(ChronoUnit.MILLIS).toString();
   }
 }

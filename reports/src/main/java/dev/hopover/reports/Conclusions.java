@@ -1,15 +1,9 @@
 package dev.hopover.reports;
 
-import dev.hopover.Words;
-import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.LagPoint;
 import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What a report says of all its customers together. */
@@ -18,26 +12,6 @@ final class Conclusions {
       List.of(0.0, 25.0, 50.0, 75.0, 90.0, 95.0, 97.5, 99.0, 99.5, 99.9, 99.95, 99.99);
 
   private Conclusions() {}
-
-  /** Customers that are still only on RabbitMQ are not on trial, and do not hold the rest back. */
-  static Verdict verdict(List<CustomerResult> rows) {
-    return byCustomer(rows).values().stream().reduce(Verdict::orWorse).orElse(Verdict.INCONCLUSIVE);
-  }
-
-  static String summary(List<CustomerResult> rows) {
-    if (rows.isEmpty()) {
-      return "The evidence has no such messages in this window.";
-    }
-    Collection<Verdict> verdicts = byCustomer(rows).values();
-    long unshadowed =
-        rows.stream().map(CustomerResult::customer).distinct().count() - verdicts.size();
-    return "Customers: %s passed, %s failed, %s short of evidence%s."
-        .formatted(
-            Words.number(Collections.frequency(verdicts, Verdict.PASS)),
-            Words.number(Collections.frequency(verdicts, Verdict.FAIL)),
-            Words.number(Collections.frequency(verdicts, Verdict.INCONCLUSIVE)),
-            unshadowed == 0 ? "" : ", " + Words.number(unshadowed) + " not yet shadowed");
-  }
 
   /** Faults first: loss, then the patterns that may explain the other counts, then those. */
   static List<Finding> findings(List<Finding> patterns, List<CountFindings> brokers) {
@@ -62,12 +36,5 @@ final class Conclusions {
 
   private static @Nullable Double lag(Tally tally, double percentile) {
     return tally.lag.getTotalCount() == 0 ? null : tally.lagMillis(percentile);
-  }
-
-  private static Map<String, Verdict> byCustomer(List<CustomerResult> rows) {
-    return rows.stream()
-        .filter(row -> row.pulsar().hasCopies())
-        .collect(
-            Collectors.toMap(CustomerResult::customer, CustomerResult::verdict, Verdict::orWorse));
   }
 }

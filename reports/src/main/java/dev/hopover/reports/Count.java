@@ -43,6 +43,11 @@ public enum Count {
         .orElseGet(() -> Words.parse(Count.class, text));
   }
 
+  /** Whether only consumers' evidence can tell it. */
+  public boolean needsReceipts() {
+    return compareTo(DELIVERED) >= 0;
+  }
+
   /** Its name in report.json. */
   public String key() {
     return CaseUtils.toCamelCase(name(), false, '_');

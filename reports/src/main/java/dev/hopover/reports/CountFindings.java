@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A finding for each fault that the totals count. RabbitMQ's decide nothing, and show only here.
  */
-record CountFindings(Broker broker, Tally total, List<CustomerResult> rows, boolean tooEarly) {
+record CountFindings(
+    Broker broker, Tally total, List<CustomerResult> rows, boolean tooEarly, Anomalies anomalies) {
   /** Worst first. */
   static final List<Count> FAULTS =
       List.of(
@@ -62,6 +63,7 @@ record CountFindings(Broker broker, Tally total, List<CustomerResult> rows, bool
               isFault(count, null),
               broker,
               what + whose(count, null),
+              anomalies.when(broker, count, null),
               advice.cause(),
               advice.nextStep()));
     }
@@ -93,6 +95,7 @@ record CountFindings(Broker broker, Tally total, List<CustomerResult> rows, bool
         isFault(count, cause),
         broker,
         what + " (" + cause.text + ")" + whose(count, cause) + lost,
+        anomalies.when(broker, count, cause),
         cause.explanation,
         cause.nextStep);
   }

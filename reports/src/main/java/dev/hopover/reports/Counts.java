@@ -10,9 +10,15 @@ import java.util.Map;
  * What became of some messages' copies on one broker.
  *
  * @param observed false if there were copies but none of their consumers keeps evidence
+ * @param oldestDueMillis how long the oldest copy that still waits has been due
  */
 public record Counts(
-    @JsonIgnore Map<Count, Long> counts, boolean observed, Lag lagMillis, List<Part> causes) {
+    @JsonIgnore Map<Count, Long> counts,
+    boolean observed,
+    Lag lagMillis,
+    long oldestDueMillis,
+    long deliveredLastMinute,
+    List<Part> causes) {
 
   public long get(Count count) {
     return counts.getOrDefault(count, 0L);

@@ -36,8 +36,8 @@ final class LaneRecord {
   private long recordedAcks;
   private long unplacedAcks;
 
-  void acked() {
-    recordedAcks++;
+  void acked(long acks) {
+    recordedAcks += acks;
   }
 
   void sampled(Sample sample) {

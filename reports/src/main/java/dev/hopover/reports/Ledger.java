@@ -1,7 +1,10 @@
 package dev.hopover.reports;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.Broker;
 import dev.hopover.Lane;
+import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.config.Route;
@@ -12,23 +15,30 @@ import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Tallies one customer's messages on one route. Each stream's have to come in sequence. */
 final class Ledger {
   private static final int MAX_ORDERING_KEYS = 200_000;
+
+  private static final long MINUTE = 60 * Micros.SECOND;
 
   final String customer;
   final Tallies tallies;
 
   private final Rules rules;
   private final Observations observations;
+  private final @Nullable Anomalies anomalies;
   private final long now;
   private final long lagLimit;
   private final Map<OrderedKey, Long> lastReceipts = new LinkedHashMap<>(16, 0.75f, true);
+  private @Nullable Fate adding;
   private Stage stage = Stage.RABBITMQ;
   private long stageAt = Long.MIN_VALUE;
 
-  Ledger(String customer, Rules rules, Observations observations) {
+  /** The anomalies are null for a customer that the report leaves out. */
+  Ledger(String customer, Rules rules, Observations observations, @Nullable Anomalies anomalies) {
+    this.anomalies = anomalies;
     this.customer = customer;
     this.rules = rules;
     this.observations = observations;
@@ -43,6 +53,7 @@ final class Ledger {
 
   /** Adds a message, and the count of those before it in its stream that left no trace. */
   void add(Fate fate, long skipped) {
+    adding = fate;
     Published published = fate.published();
     boolean traceless =
         published == null
@@ -54,14 +65,14 @@ final class Ledger {
       stage = fate.stage();
     }
     for (Received stray : fate.strays()) {
-      tallies
-          .publishing(stray.lane().broker())
-          .add(
-              Count.UNEXPECTED,
-              1,
-              published == null
-                  ? "a publisher's journal is missing or has a gap"
-                  : "it arrived where it was not sent");
+      count(
+          tallies.publishing(stray.lane().broker()),
+          stray.lane().broker(),
+          Count.UNEXPECTED,
+          1,
+          published == null
+              ? "a publisher's journal is missing or has a gap"
+              : "it arrived where it was not sent");
     }
     if (published != null) {
       fate.copies().forEach(copy -> add(published, copy));
@@ -70,7 +81,7 @@ final class Ledger {
 
   private void add(Published published, CopyFate copy) {
     Tally publishing = tallies.publishing(copy.broker());
-    publishing.add(copy.publish(), 1, copy.cause());
+    count(publishing, copy.broker(), copy.publish(), 1, copy.cause());
     publishing.unanswered += copy.doubt() == Fate.Doubt.UNANSWERED ? 1 : 0;
     publishing.perhapsArrived += copy.doubt() == Fate.Doubt.PERHAPS_ARRIVED ? 1 : 0;
     for (int i = 0; i < published.subscribers().size(); i++) {
@@ -88,12 +99,16 @@ final class Ledger {
     Count outcome = end.outcome().count();
     Cause cause = end.outcome().cause();
     Deliveries deliveries = end.deliveries();
-    tally.add(outcome, 1, cause == null ? "" : cause.text);
+    Broker broker = end.lane().broker();
+    count(tally, broker, outcome, 1, cause == null ? "" : cause.text);
     tally.add(Count.NOT_YET_DUE, outcome == Count.PENDING && end.stay().dueAt() > now ? 1 : 0, "");
-    tally.add(Count.REDELIVERED, deliveries.retried(), Cause.NACK.text);
-    tally.add(Count.REDELIVERED, deliveries.interrupted(), deliveries.cause().text);
-    tally.add(Count.DUPLICATES, deliveries.duplicates(), deliveries.cause().text);
-    tally.add(Count.CORRUPT, deliveries.corrupt() ? 1 : 0, "");
+    count(tally, broker, Count.REDELIVERED, deliveries.retried(), Cause.NACK.text);
+    count(tally, broker, Count.REDELIVERED, deliveries.interrupted(), deliveries.cause().text);
+    count(tally, broker, Count.DUPLICATES, deliveries.duplicates(), deliveries.cause().text);
+    count(tally, broker, Count.CORRUPT, deliveries.corrupt() ? 1 : 0, "");
+    tally.oldestDue = Math.max(tally.oldestDue, end.isWaiting() ? now - end.stay().dueAt() : 0);
+    tally.deliveredLastMinute +=
+        outcome == Count.DELIVERED && now - end.outcome().leftAt() < MINUTE ? 1 : 0;
     tally.delayedDelivered += outcome == Count.DELIVERED && published.delayed() ? 1 : 0;
     tally.late += outcome == Count.PENDING && now - end.stay().dueAt() > lagLimit ? 1 : 0;
   }
@@ -103,7 +118,7 @@ final class Ledger {
     long lag = arrived ? end.deliveries().firstAt() - published.dueAt() : 0;
     long skew = Math.max(provenSkew, published.delayed() ? 0 : -lag);
     if (skew > 0) {
-      tally.add(Count.CLOCK_SKEW);
+      count(tally, end.lane().broker(), Count.CLOCK_SKEW, 1, "");
       tally.worstSkew = Math.max(tally.worstSkew, skew);
     }
     if (arrived) {
@@ -116,7 +131,7 @@ final class Ledger {
 
   private void addLag(Tally tally, Published published, Lane lane, long lag) {
     if (lag < 0) {
-      tally.add(Count.EARLY);
+      count(tally, lane.broker(), Count.EARLY, 1, "");
       tally.earliest = Math.max(tally.earliest, -lag);
     }
     tally.lag.recordValue(Math.max(0, lag));
@@ -145,10 +160,17 @@ final class Ledger {
         lastReceipts.put(
             new OrderedKey(published.keyHash(), end.lane(), end.stay().destination()), at);
     if (before != null && at < before) {
-      tally.add(Count.OUT_OF_ORDER, 1, causeOfDisorder(end.lane()));
+      count(tally, end.lane().broker(), Count.OUT_OF_ORDER, 1, causeOfDisorder(end.lane()));
     }
     if (lastReceipts.size() > MAX_ORDERING_KEYS) {
       lastReceipts.remove(lastReceipts.keySet().iterator().next());
+    }
+  }
+
+  private void count(Tally tally, Broker broker, Count count, long copies, String cause) {
+    tally.add(count, copies, cause);
+    if (copies > 0 && anomalies != null) {
+      anomalies.note(broker, count, cause, requireNonNull(adding));
     }
   }
 

@@ -2,9 +2,9 @@ package dev.hopover.reports;
 
 import dev.hopover.Broker;
 import dev.hopover.Lane;
-import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.ProcessEvent.Attached;
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Detached;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.Gap;
@@ -12,7 +12,10 @@ import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.evidence.Trouble;
+import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -27,6 +30,7 @@ final class Observations {
 
   private final Map<Long, JournalState> writers = new HashMap<>();
   private final Map<Lane, LaneRecord> lanes = new HashMap<>();
+  private final Map<Broker, BrokerSeen> brokers = new EnumMap<>(Broker.class);
   private final LaneRecord unseen = new LaneRecord();
   private long now;
   private long points;
@@ -56,16 +60,14 @@ final class Observations {
       }
     } else if (event instanceof Incident incident) {
       troubles.add(writer, incident);
+    } else if (event instanceof BrokerSeen seen) {
+      brokers.merge(seen.broker(), seen, (one, other) -> one.at() > other.at() ? one : other);
     }
   }
 
-  /** Counts RabbitMQ's acks, to be held against the broker's own count. */
-  void count(MessageEvent event) {
-    if (event instanceof MessageEvent.OnLane step
-        && step.acks()
-        && step.lane().broker() == Broker.RABBITMQ) {
-      record(step.lane()).acked();
-    }
+  /** The recorded acks, to be held against RabbitMQ's own count. */
+  void acked(Lane lane, long acks) {
+    record(lane).acked(acks);
   }
 
   /** Call once, after the last event and before any question. */
@@ -86,6 +88,24 @@ final class Observations {
   /** The evidence's last moment; 0 without any. */
   long now() {
     return now;
+  }
+
+  List<Report.BrokerFacts> brokers() {
+    return brokers.values().stream()
+        .map(seen -> new Report.BrokerFacts(seen.broker(), seen.version(), seen.settings()))
+        .toList();
+  }
+
+  /** Where any journal lacks records, or stops without an end. */
+  List<Period> gaps() {
+    List<Period> gaps = new ArrayList<>();
+    for (JournalState writer : writers.values()) {
+      writer.gaps.forEach(gap -> gaps.add(new Period(gap.from(), gap.to())));
+      if (!writer.ended && !writer.isRunning(now)) {
+        gaps.add(new Period(writer.lastHeartbeat, writer.lastHeartbeat));
+      }
+    }
+    return Period.merged(gaps);
   }
 
   /** When Pulsar was sampled for the route. */

@@ -4,6 +4,7 @@ import dev.hopover.Micros;
 import dev.hopover.Words;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 
 /** Times and amounts as sentences have them. */
@@ -16,6 +17,11 @@ final class Phrases {
 
   static String moment(long micros) {
     return MOMENT.format(Micros.toInstant(micros));
+  }
+
+  /** In ISO-8601. */
+  static String instant(long micros) {
+    return Micros.toInstant(micros).truncatedTo(ChronoUnit.MILLIS).toString();
   }
 
   static String time(long micros) {

@@ -1,7 +1,9 @@
 package dev.hopover.reports;
 
+import dev.hopover.Broker;
 import dev.hopover.Stage;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,11 +17,16 @@ public record Report(
     int version,
     Verdict verdict,
     String summary,
+    Readiness readiness,
+    NextStep next,
     @Nullable Window window,
     boolean rehearsal,
     Totals totals,
     List<Finding> findings,
     List<LagPoint> lag,
+    Timeline timeline,
+    List<Examples> examples,
+    List<BrokerFacts> brokers,
     List<RouteResult> routes,
     List<CustomerResult> customers) {
 
@@ -28,7 +35,17 @@ public record Report(
   /** ISO-8601 instants. The second is the evidence's last moment. */
   public record Window(String from, String to) {}
 
-  public record Totals(Counts rabbitmq, Counts pulsar) {}
+  public record Totals(Counts rabbitmq, Counts pulsar) {
+    public Counts on(Broker broker) {
+      return broker == Broker.PULSAR ? pulsar : rabbitmq;
+    }
+  }
+
+  /** A few of the messages behind a count, which is named by its key. */
+  public record Examples(Broker broker, String count, List<History> messages) {}
+
+  /** What a sampler last saw of a broker. */
+  public record BrokerFacts(Broker broker, String version, Map<String, String> settings) {}
 
   /** Both brokers' lag at one percentile; null where nothing arrived. */
   public record LagPoint(
@@ -41,7 +58,13 @@ public record Report(
    *     known
    */
   public record RouteResult(
-      String route, Verdict verdict, List<Gate> gates, Backlog backlog, @Nullable String work) {}
+      String route,
+      Verdict verdict,
+      List<Gate> gates,
+      Backlog backlog,
+      @Nullable String work,
+      Totals totals,
+      List<SubscriberResult> subscribers) {}
 
   /**
    * One customer on one route.

@@ -45,6 +45,8 @@ final class RouteComparison {
       long from,
       long firstMoment,
       List<Watch> watches,
+      Chronicle chronicle,
+      Anomalies anomalies,
       Listener listener) {}
 
   RouteComparison(Rules rules, Scope scope) {
@@ -79,13 +81,18 @@ final class RouteComparison {
     }
     if (open == null || !open.customer.equals(customer)) {
       closeLedger();
-      open = new Ledger(customer, rules, observations);
+      open =
+          new Ledger(
+              customer, rules, observations, isSelected(customer) ? scope.anomalies() : null);
     }
     open.add(fate, skipped);
     scope.listener().classified(fate, isSelected(customer) ? open : null);
     Published published = fate.published();
     // Others' messages count too: they show whether a lane moves, and what it is busy with.
     if (published != null) {
+      if (isSelected(customer)) {
+        scope.chronicle().add(published, fate);
+      }
       slowLane.add(published, fate);
       workTimes.add(fate);
       watches.forEach(watch -> watch.add(published, fate));
@@ -107,7 +114,10 @@ final class RouteComparison {
             pool.verdict(),
             pool.gates(),
             chart,
-            scope.rehearsal() ? null : workTimes.setting()));
+            scope.rehearsal() ? null : workTimes.setting(),
+            new Report.Totals(
+                pooled.total(Broker.RABBITMQ).toCounts(), pooled.total(Broker.PULSAR).toCounts()),
+            subscribers(pooled)));
     judged.forEach(
         customer ->
             customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));
@@ -172,21 +182,19 @@ final class RouteComparison {
                 reasons,
                 ledger.tallies.total(Broker.RABBITMQ).toCounts(),
                 pulsar,
-                subscribers(ledger.tallies)),
+                ledger.tallies.subscribers().size() < 2 ? List.of() : subscribers(ledger.tallies)),
             judgement.quiet()));
   }
 
   private static List<Report.SubscriberResult> subscribers(Tallies tallies) {
-    return tallies.subscribers().size() < 2
-        ? List.of()
-        : tallies.subscribers().stream()
-            .map(
-                name ->
-                    new Report.SubscriberResult(
-                        name,
-                        tallies.of(name, Broker.RABBITMQ).toCounts(),
-                        tallies.of(name, Broker.PULSAR).toCounts()))
-            .toList();
+    return tallies.subscribers().stream()
+        .map(
+            name ->
+                new Report.SubscriberResult(
+                    name,
+                    tallies.of(name, Broker.RABBITMQ).toCounts(),
+                    tallies.of(name, Broker.PULSAR).toCounts()))
+        .toList();
   }
 
   private static CustomerResult withPool(CustomerResult alone, Judgement pool) {

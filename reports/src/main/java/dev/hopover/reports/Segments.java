@@ -9,6 +9,7 @@ import dev.hopover.evidence.Event;
 import dev.hopover.evidence.EventDecoder;
 import dev.hopover.evidence.EventEncoder;
 import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.ProcessEvent;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,12 +21,15 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Regroups message events by stream and run of sequences. Past a memory budget they go to a
- * temporary file, so that any amount of evidence can be read one message at a time.
+ * Regroups message events by stream and run of sequences, and the others by journal. Past a memory
+ * budget they go to a temporary file, so that any amount of evidence can be read one message at a
+ * time.
  */
 final class Segments implements AutoCloseable {
   private static final int MESSAGES_PER_SEGMENT = 1 << 14;
@@ -38,6 +42,7 @@ final class Segments implements AutoCloseable {
 
   private final long memoryBudget;
   private final Map<Key, Segment> segments = new HashMap<>();
+  private final Map<Long, Segment> processes = new TreeMap<>();
   private final List<Segment> inMemory = new ArrayList<>();
   private long memoryUsed;
   private @Nullable FileChannel spill;
@@ -47,10 +52,23 @@ final class Segments implements AutoCloseable {
   }
 
   void add(MessageEvent event) {
-    Segment segment =
+    add(
         segments.computeIfAbsent(
             new Key(event.stream(), Math.floorDiv(event.sequence(), MESSAGES_PER_SEGMENT)),
-            key -> new Segment());
+            key -> new Segment()),
+        event);
+  }
+
+  void add(long journal, ProcessEvent event) {
+    add(processes.computeIfAbsent(journal, id -> new Segment()), event);
+  }
+
+  void forEachProcessEvent(BiConsumer<Long, ProcessEvent> sink) {
+    processes.forEach(
+        (journal, segment) -> read(segment, event -> sink.accept(journal, (ProcessEvent) event)));
+  }
+
+  private void add(Segment segment, Event event) {
     if (segment.encoder == null) {
       segment.encoder = new EventEncoder();
       inMemory.add(segment);
@@ -64,7 +82,7 @@ final class Segments implements AutoCloseable {
     }
   }
 
-  /** Gives each message's events, by route, customer, publisher and sequence. Call it once. */
+  /** Gives each message's events, by route, customer, publisher and sequence. */
   void forEachHistory(Consumer<List<MessageEvent>> sink) {
     for (Key key : segments.keySet().stream().sorted(ORDER).toList()) {
       List<List<MessageEvent>> histories = new ArrayList<>();
@@ -77,11 +95,7 @@ final class Segments implements AutoCloseable {
             }
             histories.get(index).add(step);
           };
-      Segment segment = requireNonNull(segments.remove(key));
-      segment.pieces.forEach(piece -> new EventDecoder().read(load(piece), place));
-      if (segment.encoder != null) {
-        new EventDecoder().read(ByteBuffer.wrap(segment.encoder.take()), place);
-      }
+      read(requireNonNull(segments.get(key)), place);
       histories.stream().filter(history -> !history.isEmpty()).forEach(sink);
     }
   }
@@ -94,6 +108,13 @@ final class Segments implements AutoCloseable {
       }
     } catch (IOException e) {
       throw failed(e);
+    }
+  }
+
+  private void read(Segment segment, Consumer<Event> sink) {
+    segment.pieces.forEach(piece -> new EventDecoder().read(load(piece), sink));
+    if (segment.encoder != null) {
+      new EventDecoder().read(segment.encoder.peek(), sink);
     }
   }
 

@@ -10,7 +10,7 @@ import org.HdrHistogram.Histogram;
 
 /** Sums of copies' fates on one broker. Tallies merge exactly. */
 final class Tally {
-  private static final int DIGITS = 2;
+  static final int DIGITS = 2;
 
   private final Map<Count, long[]> counts = new EnumMap<>(Count.class);
   private final Map<Count, Map<String, Long>> causes = new EnumMap<>(Count.class);
@@ -40,6 +40,8 @@ final class Tally {
   long delayed;
   long delayedDelivered;
 
+  long deliveredLastMinute;
+  long oldestDue;
   long earliest;
   long worstSkew;
 
@@ -115,6 +117,8 @@ final class Tally {
     delayed += other.delayed;
     delayedDelivered += other.delayedDelivered;
 
+    deliveredLastMinute += other.deliveredLastMinute;
+    oldestDue = Math.max(oldestDue, other.oldestDue);
     earliest = Math.max(earliest, other.earliest);
     worstSkew = Math.max(worstSkew, other.worstSkew);
   }
@@ -140,6 +144,8 @@ final class Tally {
         values,
         get(Count.UNVERIFIED, Cause.NOT_OBSERVED) == 0 || get(Count.DELIVERED) > 0,
         new Counts.Lag(lagMillis(50), lagMillis(99), lagMillis(99.9), lagMillis(100)),
+        oldestDue / 1000,
+        deliveredLastMinute,
         causeList);
   }
 

@@ -30,6 +30,12 @@ public final class Trace {
 
   /** Takes a message id, a whole stamp or the application's id, of a message of any age. */
   public static Found<History> byId(Config config, String id) {
+    try (Evidence evidence = Evidence.read(config, null)) {
+      return byId(evidence, id);
+    }
+  }
+
+  public static Found<History> byId(Evidence evidence, String id) {
     Stamp stamp = Stamp.parse(id);
     String messageId = stamp == null ? id : stamp.messageId();
     Predicate<Fate> isNamed =
@@ -40,7 +46,7 @@ public final class Trace {
                 || (messageId.endsWith(fate.stream().customer())
                     && messageId.equals(fate.stream().messageId(fate.sequence())));
     return search(
-        config,
+        evidence,
         Selection.ALL,
         MAX_HISTORIES,
         History::of,
@@ -50,16 +56,18 @@ public final class Trace {
   /** The ids of the messages that add to one of the report's counts, on any of the brokers. */
   public static Found<String> byOutcome(
       Config config, Selection selection, Count outcome, Set<Broker> brokers, int limit) {
-    return search(
-        config,
-        selection,
-        limit,
-        fate -> fate.stream().messageId(fate.sequence()),
-        () -> new Adds(outcome, brokers));
+    try (Evidence evidence = Evidence.read(config, selection.route())) {
+      return search(
+          evidence,
+          selection,
+          limit,
+          fate -> fate.stream().messageId(fate.sequence()),
+          () -> new Adds(outcome, brokers));
+    }
   }
 
   private static <T> Found<T> search(
-      Config config,
+      Evidence evidence,
       Selection selection,
       int limit,
       Function<Fate, T> shown,
@@ -68,7 +76,7 @@ public final class Trace {
     AtomicLong total = new AtomicLong();
     Report report =
         Comparison.report(
-            config,
+            evidence,
             selection,
             () -> {
               found.clear();
@@ -84,7 +92,7 @@ public final class Trace {
       // An empty list would read as "nothing was lost".
       throw new BadInputException(
           "the evidence in %s has no messages%s in the window; check the names, and that the journals are there",
-          config.evidence(),
+          evidence.config.evidence(),
           selection.customer() == null ? "" : " of '" + selection.customer() + "'");
     }
     return new Found<>(total.get(), found);

@@ -4,8 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.hopover.Broker;
+import dev.hopover.config.Config;
+import dev.hopover.config.PulsarSettings;
+import dev.hopover.config.RabbitSettings;
+import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.Result;
 import dev.hopover.evidence.Settlement;
+import dev.hopover.evidence.Trouble;
+import dev.hopover.reports.render.MarkdownReport;
+import dev.hopover.reports.render.Page;
 import dev.hopover.reports.render.ReportFiles;
 import dev.hopover.reports.render.TextReport;
 import java.io.IOException;
@@ -13,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -23,7 +32,7 @@ class RenderingTest {
 
   @Test
   void jsonHasTheDocumentedShape() throws IOException {
-    ReportFiles.write(report(), directory);
+    write(report());
     JsonNode json = new ObjectMapper().readTree(directory.resolve("report.json").toFile());
 
     assertThat(json.get("version").asInt()).isEqualTo(1);
@@ -44,10 +53,10 @@ class RenderingTest {
   @Test
   void aCustomersNameStaysTextAndThePageFetchesNothing() throws IOException {
     Report report = report();
-    String page = Files.readString(ReportFiles.write(report, directory));
+    String page = Files.readString(write(report));
 
     assertThat(page)
-        .contains("&lt;/script&gt;&lt;img src=x&gt;\\u001b[2J名前")
+        .contains("&lt;/script&gt;&lt;img src=x&gt;\\u001b[2J名前", "\\u003c/script>\\u003cimg")
         .doesNotContain("<img")
         .doesNotContainPattern("(src|href)=\"(?!data:)");
     assertThat(TextReport.render(report))
@@ -59,8 +68,67 @@ class RenderingTest {
   void anEmptyReportSaysWhatToDo() throws IOException {
     Report empty = new Story(directory, route -> route).report();
 
-    assertThat(Files.readString(ReportFiles.write(empty, directory)))
-        .contains("INCONCLUSIVE", "hopover shadow");
+    assertThat(Files.readString(write(empty))).contains("INCONCLUSIVE", "hopover shadow");
+  }
+
+  @Test
+  void markdownKeepsANameAsTextAndMentionsNobody() {
+    Story story = new Story(directory, route -> route);
+    story.publish("@ann #1 <b>|*x*\n# h");
+
+    assertThat(MarkdownReport.render(Page.of(story.report(), story.config)))
+        .contains("| @<!---->ann #<!---->1 \\<b\\>\\|\\*x\\*\\\\u000a#<!----> h |");
+  }
+
+  @Test
+  void tenThousandCustomersOfWhomManyFailTakeUnderFiveMegabytes() throws IOException {
+    Story story = new Story(directory, route -> route);
+    for (int i = 0; i < 10_000; i++) {
+      String customer = new UUID(i, i).toString();
+      story.healthy(customer, 2);
+      story.publish(customer, Duration.ZERO, 0, i % 2 == 0 ? Result.FAILED : Result.SHED);
+    }
+    Report report = story.report();
+
+    assertThat(report.readiness().sentence())
+        .isEqualTo("5,000 of 10,000 customers are blocked from moving to Pulsar.");
+    assertThat(Files.size(write(report))).isLessThan(5_000_000);
+  }
+
+  @Test
+  void theTimelineAddsUpToTheTotalsAndMarksWhatHappened() {
+    Story story = new Story(directory, route -> route);
+    story.healthy("acme", 100);
+    story.consumer.append(new Incident(story.now(), Broker.PULSAR, Trouble.DISCONNECTED, false));
+    story.pass(Duration.ofSeconds(20));
+    story.consumer.append(new Incident(story.now(), Broker.PULSAR, Trouble.DISCONNECTED, true));
+    story.healthy("other", 50);
+
+    Timeline timeline = story.report().timeline();
+
+    assertThat(
+            timeline.pulsar().deliveredPerSecond().stream()
+                .mapToDouble(rate -> rate * (double) timeline.stepMillis() / 1000)
+                .sum())
+        .isEqualTo(150);
+    assertThat(timeline.pulsar().lagMillis().p99()).startsWith(2.0).containsNull();
+    assertThat(timeline.stages().get("shadow")).containsOnly(2L);
+    assertThat(timeline.marks())
+        .singleElement()
+        .matches(
+            mark -> mark.kind().equals("outage") && mark.toMillis() - mark.fromMillis() == 20_000);
+  }
+
+  private Path write(Report report) {
+    return ReportFiles.write(
+        Page.of(
+            report,
+            Config.of(
+                RabbitSettings.of("amqp://h", "http://h"),
+                PulsarSettings.of("pulsar://h", "http://h"),
+                directory.resolve("flags"),
+                directory)),
+        directory);
   }
 
   private Report report() {

@@ -300,8 +300,11 @@ class VerdictsTest {
                           row.pulsar().get(Count.LOST), row.pulsar().get(Count.DUPLICATES)
                         })
                 .containsExactly(counts));
-    assertThat(Comparison.report(story.config, Selection.ALL, 50_000, () -> (fate, ledger) -> {}))
-        .isEqualTo(report);
+    Evidence spilled = new Evidence(story.config, null, 50_000);
+    spilled.readNew();
+    Report fromDisk = Comparison.report(spilled, Selection.ALL);
+    spilled.close();
+    assertThat(fromDisk).isEqualTo(report);
   }
 
   private CustomerResult row(String customer) {

@@ -14,6 +14,7 @@ import java.util.Properties;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Unpacks a server and what it needs from the machine's apt sources into the user's cache. */
 final class DebianPackages {
@@ -73,7 +74,10 @@ final class DebianPackages {
 
   /** The folders of the shared libraries that the machine lacked. */
   static List<Path> libraries(Path root) throws IOException {
-    return Folders.list(root.resolve("usr/lib"), ".*-linux-.*");
+    return Stream.concat(
+            Folders.list(root.resolve("usr/lib"), ".*-linux-.*").stream(),
+            Folders.list(root.resolve("lib"), ".*-linux-.*").stream())
+        .toList();
   }
 
   private void fillOnce(Path root) throws IOException, InterruptedException {

@@ -3,7 +3,7 @@ package dev.hopover.sandbox;
 import java.util.Locale;
 
 /**
- * A server that the sandbox fetches from Debian if the machine lacks it.
+ * A program that the sandbox fetches from Debian if the machine lacks it.
  *
  * @param parts matches the packages that have to be unpacked together, even if some are installed
  */
@@ -20,6 +20,13 @@ record Software(String name, String debianPackage, String parts, String howToIns
           "postgresql",
           "postgresql-\\d+",
           "install PostgreSQL 13 or later and put initdb on PATH");
+
+  static final Software CHROMIUM =
+      new Software(
+          "Chromium",
+          "chromium-headless-shell",
+          "chromium\\S*",
+          "install Chromium and put it on PATH");
 
   String folder() {
     return name.toLowerCase(Locale.ROOT);

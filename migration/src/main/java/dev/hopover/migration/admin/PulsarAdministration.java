@@ -120,6 +120,15 @@ public final class PulsarAdministration implements AutoCloseable {
                             : CompletableFuture.failedFuture(failure)));
   }
 
+  /** Empty if a proxy hides it. If the broker is down, the next call says so. */
+  public Optional<String> version() {
+    try {
+      return Optional.of(admin.brokers().getVersion().strip());
+    } catch (PulsarAdminException refused) {
+      return Optional.empty();
+    }
+  }
+
   /** The route's namespace, or those of its customers' that exist. */
   public List<String> namespaces(Route route, Role role) {
     NamespaceTemplate template = route.topic().namespace();

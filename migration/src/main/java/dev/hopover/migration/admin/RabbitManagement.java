@@ -8,6 +8,7 @@ import com.rabbitmq.http.client.JdkHttpClientHttpLayer;
 import com.rabbitmq.http.client.domain.BindingInfo;
 import com.rabbitmq.http.client.domain.ConsumerDetails;
 import com.rabbitmq.http.client.domain.ExchangeInfo;
+import com.rabbitmq.http.client.domain.OverviewResponse;
 import com.rabbitmq.http.client.domain.QueueInfo;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.RabbitHttp;
@@ -45,6 +46,10 @@ public final class RabbitManagement {
     } catch (IOException | URISyntaxException e) {
       throw http.failure(e);
     }
+  }
+
+  public OverviewResponse overview() {
+    return call(client::getOverview);
   }
 
   public List<BindingInfo> bindings() {

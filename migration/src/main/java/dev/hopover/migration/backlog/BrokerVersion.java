@@ -1,11 +1,8 @@
 package dev.hopover.migration.backlog;
 
 import dev.hopover.migration.admin.PulsarAdministration;
-import java.util.concurrent.CompletableFuture;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.pulsar.client.admin.PulsarAdmin;
-import org.apache.pulsar.client.admin.PulsarAdminException;
 
 /** A Pulsar release, and what it can be trusted with. An unknown one is trusted with nothing. */
 record BrokerVersion(int major, int minor, int patch) {
@@ -16,7 +13,7 @@ record BrokerVersion(int major, int minor, int patch) {
       Pattern.compile("(\\d{1,4})\\.(\\d{1,4})\\.(\\d{1,4})(\\.\\d+)?");
 
   static BrokerVersion of(PulsarAdministration pulsar) {
-    return pulsar.call(admin -> CompletableFuture.completedFuture(ask(admin)));
+    return pulsar.version().map(BrokerVersion::parse).orElse(UNKNOWN);
   }
 
   static BrokerVersion parse(String text) {
@@ -41,14 +38,5 @@ record BrokerVersion(int major, int minor, int patch) {
   /** Older releases may leave out replays and resets into a batch, which then read as none. */
   boolean reportsInFull() {
     return major > 4 || (major == 4 && minor >= 2);
-  }
-
-  private static BrokerVersion ask(PulsarAdmin admin) {
-    try {
-      return parse(admin.brokers().getVersion());
-    } catch (PulsarAdminException refused) {
-      // A proxy may hide it. If the broker is down, the next call says so.
-      return UNKNOWN;
-    }
   }
 }

@@ -16,6 +16,7 @@ import dev.hopover.publisher.DualPublisher;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Selection;
+import dev.hopover.reports.render.Page;
 import dev.hopover.reports.render.ReportFiles;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -86,7 +87,8 @@ public final class Run {
       }
     }
     Report report = Comparison.report(config, Selection.ALL);
-    return new Outcome(config, report, ReportFiles.write(report, directory), heldBack);
+    return new Outcome(
+        config, report, ReportFiles.write(Page.of(report, config), directory), heldBack);
   }
 
   private void rehearse(Config config, PulsarAdministration pulsar, TestDestinations destinations)

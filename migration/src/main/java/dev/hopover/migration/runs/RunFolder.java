@@ -26,7 +26,7 @@ final class RunFolder {
   private static final String CONFIG = "hopover.yaml";
   private static final List<String> STATE =
       List.of(CONFIG, "flags.properties", "flags.properties.history", "evidence");
-  private static final List<String> REPORTS = List.of("report.html", "report.json");
+  private static final List<String> REPORTS = List.of("report.html", "report.json", "report.hlog");
 
   private RunFolder() {}
 

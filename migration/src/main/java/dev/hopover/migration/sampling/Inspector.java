@@ -1,5 +1,6 @@
 package dev.hopover.migration.sampling;
 
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import java.time.Duration;
 import java.util.List;
@@ -10,6 +11,9 @@ interface Inspector {
    * With {@code thorough} it asks all there is to know, and otherwise only what a round can afford.
    */
   List<Sample> sample(boolean thorough);
+
+  /** Its version, and those of its settings that it will tell. */
+  BrokerSeen describe();
 
   /** How long to leave the broker alone after the last round, which grows with what that cost. */
   Duration rest();

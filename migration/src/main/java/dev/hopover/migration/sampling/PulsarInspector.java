@@ -11,6 +11,7 @@ import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.Position;
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.names.TopicTemplate;
@@ -21,6 +22,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.LongSupplier;
 import java.util.stream.Stream;
@@ -38,6 +41,15 @@ final class PulsarInspector implements Inspector {
   private static final long BULK_EVERY = 30 * Micros.SECOND;
   private static final long RELIST_PER_TOPIC = 2000;
   private static final long RELIST_PER_NAMESPACE = 20_000;
+
+  private static final Set<String> TELLING_SETTINGS =
+      Set.of(
+          "acknowledgmentAtBatchIndexLevelEnabled",
+          "brokerDeduplicationEnabled",
+          "delayedDeliveryEnabled",
+          "delayedDeliveryTickTimeMillis",
+          "isDelayedDeliveryDeliverAtTimeStrict",
+          "managedLedgerDefaultAckQuorum");
 
   private final Config config;
   private final PulsarAdministration pulsar;
@@ -74,6 +86,19 @@ final class PulsarInspector implements Inspector {
             thorough || many || start >= nextCursorsAt,
             start));
     return samples;
+  }
+
+  @Override
+  public BrokerSeen describe() {
+    // Only a superuser may see the settings.
+    Map<String, String> all =
+        pulsar.call(
+            admin ->
+                admin.brokers().getRuntimeConfigurationsAsync().exceptionally(refused -> Map.of()));
+    Map<String, String> settings = new TreeMap<>(all);
+    settings.keySet().retainAll(TELLING_SETTINGS);
+    return new BrokerSeen(
+        now.getAsLong(), Broker.PULSAR, pulsar.version().orElse("of an unknown version"), settings);
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.hopover.migration.sampling;
 
 import com.rabbitmq.http.client.domain.MessageStats;
+import com.rabbitmq.http.client.domain.OverviewResponse;
 import com.rabbitmq.http.client.domain.QueueInfo;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
@@ -12,6 +13,7 @@ import dev.hopover.config.Config;
 import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
 import dev.hopover.evidence.Holding;
+import dev.hopover.evidence.ProcessEvent.BrokerSeen;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.migration.admin.RabbitManagement;
 import java.time.Duration;
@@ -60,6 +62,16 @@ public final class RabbitInspector implements Inspector {
     return config.lanesOn(Broker.RABBITMQ).stream()
         .map(lane -> sample(lane, queues, consumers, span))
         .toList();
+  }
+
+  @Override
+  public BrokerSeen describe() {
+    OverviewResponse overview = management.overview();
+    return new BrokerSeen(
+        now.getAsLong(),
+        Broker.RABBITMQ,
+        String.valueOf(overview.getServerVersion()),
+        Map.of("Erlang", String.valueOf(overview.getErlangVersion())));
   }
 
   @Override

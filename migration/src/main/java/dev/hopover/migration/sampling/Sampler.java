@@ -20,6 +20,8 @@ public final class Sampler implements AutoCloseable {
 
   private static final long LATER_REST = 5 * Micros.SECOND;
 
+  private static final long DESCRIBE_EVERY = 3600 * Micros.SECOND;
+
   private final Journal journal;
   private final List<Beat> beats = new ArrayList<>();
   private final List<Threads.Repeating> background = new ArrayList<>();
@@ -59,6 +61,7 @@ public final class Sampler implements AutoCloseable {
     private final Complaint complaint = new Complaint(Sampler.class);
     private final long startedAt = journal.now();
     private long lastAt;
+    private long describedAt;
 
     Beat(Inspector inspector) {
       this.inspector = inspector;
@@ -68,6 +71,10 @@ public final class Sampler implements AutoCloseable {
       try {
         List<Sample> samples = inspector.sample(thorough);
         samples.forEach(journal::append);
+        if (describedAt == 0 || journal.now() - describedAt > DESCRIBE_EVERY) {
+          describedAt = journal.now();
+          complaint.ifUnreachable(() -> journal.append(inspector.describe()));
+        }
         return samples;
       } finally {
         lastAt = journal.now();

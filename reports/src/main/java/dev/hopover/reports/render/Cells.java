@@ -25,17 +25,24 @@ public final class Cells {
 
   /** What needs consumers' evidence is not a zero when there is none. */
   public String count(Counts counts, Count count) {
-    boolean needsReceipts = count.compareTo(Count.DELIVERED) >= 0;
-    return needsReceipts && !counts.observed() ? "not observed" : Words.number(counts.get(count));
+    return count.needsReceipts() && !counts.observed()
+        ? "not observed"
+        : Words.number(counts.get(count));
   }
 
   public String lag(Counts counts, double millis) {
     if (!counts.observed()) {
       return "not observed";
     }
-    return counts.get(Count.DELIVERED) == 0
-        ? "-"
-        : Words.of(Duration.ofNanos(Math.round(millis * 1e6)));
+    return counts.get(Count.DELIVERED) == 0 ? "-" : time(millis);
+  }
+
+  public static String time(double millis) {
+    return Words.of(Duration.ofNanos(Math.round(millis * 1e6)));
+  }
+
+  public String number(long count) {
+    return Words.number(count);
   }
 
   public String text(String usersText) {

@@ -2,6 +2,7 @@ package dev.hopover.reports.render;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import java.io.UncheckedIOException;
 
 /** The one way that results become JSON. */
@@ -11,8 +12,16 @@ public final class Json {
   private Json() {}
 
   public static String of(Object result) {
+    return write(MAPPER.writerWithDefaultPrettyPrinter(), result);
+  }
+
+  static String compact(Object result) {
+    return write(MAPPER.writer(), result);
+  }
+
+  private static String write(ObjectWriter writer, Object result) {
     try {
-      return MAPPER.writerWithDefaultPrettyPrinter().writeValueAsString(result);
+      return writer.writeValueAsString(result);
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }

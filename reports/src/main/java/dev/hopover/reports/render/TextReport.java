@@ -59,11 +59,18 @@ public final class TextReport {
         + (history.endings().isEmpty() ? "The evidence has no record of its publishing." : endings);
   }
 
+  public static String render(SideBySide comparison) {
+    Table table = new Table("", "earlier", "now", "change");
+    Stream.concat(comparison.rows().stream(), comparison.changes().stream().limit(MAX_CUSTOMERS))
+        .forEach(row -> table.row(row.what(), row.earlier(), row.now(), row.change()));
+    return table.toString();
+  }
+
   private static String render(Finding finding) {
     return "%s: %s\n  Cause: %s\n  Next: %s"
         .formatted(
             finding.fault() ? "Fault" : "Note",
-            Words.printable(finding.what()),
+            Words.printable(finding.what()) + (finding.when() == null ? "" : " " + finding.when()),
             finding.cause(),
             finding.nextStep());
   }

@@ -1,0 +1,48 @@
+package dev.hopover.cli;
+
+import dev.hopover.BadInputException;
+import dev.hopover.HopoverException;
+import dev.hopover.config.Quantities;
+import dev.hopover.migration.serve.Listen;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options of the commands that listen. */
+final class ServerOptions {
+  private static final int MOST_SERIES = 100_000;
+
+  @Option(
+      names = "--token-file",
+      paramLabel = "FILE",
+      description =
+          "Holds the token that every request needs (default: HOPOVER_TOKEN). Required off loopback.")
+  @Nullable Path tokenFile;
+
+  @Option(
+      names = "--max-series",
+      paramLabel = "N",
+      description =
+          "So many of the worst customers or subscriptions get metrics of their own (default: 100).")
+  String maxSeries = "100";
+
+  Listen listen(String address) {
+    try {
+      String token =
+          tokenFile == null
+              ? System.getenv("HOPOVER_TOKEN")
+              : StringUtils.stripStart(Files.readString(tokenFile), "\uFEFF");
+      return Listen.parse(address, token == null ? null : token.strip());
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot read the token in %s (%s)", tokenFile, HopoverException.reason(e));
+    }
+  }
+
+  int maxSeries() {
+    return (int) Quantities.count(maxSeries, 0, MOST_SERIES);
+  }
+}

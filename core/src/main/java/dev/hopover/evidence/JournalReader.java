@@ -1,0 +1,94 @@
+package dev.hopover.evidence;
+
+import dev.hopover.evidence.ProcessEvent.Gap;
+import dev.hopover.evidence.ProcessEvent.Heartbeat;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one journal as it grows, each block once. Not thread-safe. */
+public final class JournalReader {
+  /** How long each file was when the reading moved on from it. */
+  private final Map<Integer, Long> passed = new HashMap<>();
+
+  private StoredJournal.@Nullable Part current;
+  private EventDecoder decoder = new EventDecoder();
+  private long offset;
+  private int expectedBlock;
+  private long wholeUpTo;
+
+  /** False if a file has turned up or grown behind the place that it has reached. */
+  public boolean canFollow(StoredJournal journal) {
+    int reached = current == null ? 0 : current.number();
+    return journal.parts().stream()
+        .allMatch(
+            part ->
+                part.number() >= reached
+                    || part.bytes() <= passed.getOrDefault(part.number(), -1L));
+  }
+
+  /**
+   * Gives the new events in order, with a {@link Gap} wherever blocks are missing before later
+   * ones.
+   */
+  public void read(StoredJournal journal, Consumer<Event> sink) {
+    for (StoredJournal.Part part : journal.parts()) {
+      if (current == null || part.number() > current.number()) {
+        if (current != null) {
+          passed.put(current.number(), current.bytes());
+        }
+        decoder = new EventDecoder();
+        offset = 0;
+      } else if (part.number() < current.number()) {
+        continue;
+      }
+      current = part;
+      read(part, sink);
+    }
+  }
+
+  private void read(StoredJournal.Part part, Consumer<Event> sink) {
+    long length = part.bytes() - Block.MAGIC.length() - 1;
+    if (offset >= length) {
+      return;
+    }
+    try (InputStream in = StoredJournal.open(part.file())) {
+      in.skipNBytes(offset);
+      for (Block block = Block.read(in);
+          block != null && offset + block.bytes() <= length;
+          block = Block.read(in)) {
+        offset += block.bytes();
+        pass(block, sink);
+      }
+    } catch (EOFException rotatedAway) {
+      // The next file's block numbers show what is missing.
+    } catch (IOException e) {
+      throw StoredJournal.unreadable(part.file(), e);
+    }
+  }
+
+  private void pass(Block block, Consumer<Event> sink) {
+    // A write that was reported as failed, and so repeated, may have got through after all.
+    boolean repeated = block.number() < expectedBlock;
+    boolean missing = block.number() > expectedBlock;
+    expectedBlock = Math.max(expectedBlock, block.number() + 1);
+    decoder.read(
+        block.records(),
+        event -> {
+          if (repeated) {
+            return;
+          }
+          if (event instanceof Heartbeat) {
+            if (missing) {
+              sink.accept(new Gap(event.at(), wholeUpTo));
+            }
+            wholeUpTo = event.at();
+          }
+          sink.accept(event);
+        });
+  }
+}

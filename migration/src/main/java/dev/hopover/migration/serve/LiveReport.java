@@ -1,0 +1,79 @@
+package dev.hopover.migration.serve;
+
+import dev.hopover.BadInputException;
+import dev.hopover.config.Config;
+import dev.hopover.reports.Comparison;
+import dev.hopover.reports.Evidence;
+import dev.hopover.reports.Report;
+import dev.hopover.reports.Selection;
+import dev.hopover.reports.Trace;
+import dev.hopover.reports.render.HtmlReport;
+import dev.hopover.reports.render.Json;
+import dev.hopover.reports.render.Page;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A report that follows growing evidence. Thread-safe: those who ask get the last one that is
+ * whole.
+ */
+public final class LiveReport implements AutoCloseable {
+  private static final String JSON = "application/json";
+
+  private final Config config;
+  private final Selection selection;
+  private final int maxCustomers;
+  private final Evidence evidence;
+  private volatile Edition edition;
+
+  public LiveReport(Config config, Selection selection, int maxCustomers) {
+    this.config = config;
+    this.selection = selection;
+    this.maxCustomers = maxCustomers;
+    evidence = Evidence.read(config, selection.route());
+    edition = edition();
+  }
+
+  public synchronized void refresh() {
+    if (evidence.readNew() > 0) {
+      edition = edition();
+    }
+  }
+
+  public Map<String, Endpoint.Resource> resources() {
+    return Map.of(
+        "/", new Endpoint.Resource("text/html", query -> edition.html()),
+        "/report.json", new Endpoint.Resource(JSON, query -> Json.of(edition.report())),
+        "/edition",
+            new Endpoint.Resource(
+                "text/plain",
+                query ->
+                    Optional.ofNullable(edition.report().window())
+                        .map(Report.Window::to)
+                        .orElse("")),
+        "/trace", new Endpoint.Resource(JSON, query -> trace(query.getOrDefault("id", ""))),
+        "/metrics", Endpoint.Resource.metrics(() -> edition.metrics()));
+  }
+
+  @Override
+  public synchronized void close() {
+    evidence.close();
+  }
+
+  private synchronized String trace(String id) {
+    if (id.isEmpty()) {
+      throw new BadInputException("ask for /trace?id=ID");
+    }
+    return Json.of(Trace.byId(evidence, id));
+  }
+
+  private Edition edition() {
+    Report report = Comparison.report(evidence, selection);
+    return new Edition(
+        report,
+        HtmlReport.render(Page.of(report, config).keptCurrent()),
+        ReportMetrics.of(report, maxCustomers));
+  }
+
+  private record Edition(Report report, String html, String metrics) {}
+}

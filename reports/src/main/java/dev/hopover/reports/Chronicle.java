@@ -1,0 +1,172 @@
+package dev.hopover.reports;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.Broker;
+import dev.hopover.Micros;
+import dev.hopover.Stage;
+import dev.hopover.Words;
+import dev.hopover.evidence.MessageEvent.Published;
+import dev.hopover.reports.Fate.CopyFate;
+import dev.hopover.reports.Fate.End;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts messages into the steps of a {@link Timeline}. A customer's messages have to come together.
+ */
+final class Chronicle {
+  private static final int MOST_STEPS = 240;
+  private static final long SHORTEST_STEP = Micros.SECOND / 2;
+
+  private final long start;
+  private final long step;
+  private final int steps;
+  private final Map<Broker, Figures> brokers = new EnumMap<>(Broker.class);
+  private final Map<Stage, long[]> stages = new EnumMap<>(Stage.class);
+
+  /** The open customer's latest message in each step. */
+  private final @Nullable Published[] latest;
+
+  private String customer = "";
+  private String route = "";
+
+  Chronicle(long from, long to) {
+    start = from;
+    step = ((to - from) / MOST_STEPS / SHORTEST_STEP + 1) * SHORTEST_STEP;
+    steps = (int) ((to - from) / step + 1);
+    latest = new Published[steps];
+    Stream.of(Broker.values()).forEach(broker -> brokers.put(broker, new Figures()));
+    Stream.of(Stage.values()).forEach(stage -> stages.put(stage, new long[steps]));
+  }
+
+  void add(Published published, Fate fate) {
+    if (!published.stream().customer().equals(customer)
+        || !published.stream().route().equals(route)) {
+      closeCustomer();
+      customer = published.stream().customer();
+      route = published.stream().route();
+    }
+    int index = index(published.at());
+    Published other = latest[index];
+    latest[index] = other == null || other.at() <= published.at() ? published : other;
+    for (CopyFate copy : fate.copies()) {
+      Figures figures = requireNonNull(brokers.get(copy.broker()));
+      // A delayed message may have been published long before the window.
+      if (copy.publish() == Count.CONFIRMED && published.at() >= start) {
+        record(figures.confirms, published.at(), copy.confirmedAt() - published.at());
+      }
+      for (End end : copy.ends()) {
+        if (end.deliveries().arrived()) {
+          record(
+              figures.lags,
+              end.deliveries().firstAt(),
+              end.deliveries().firstAt() - published.dueAt());
+        }
+        if (end.outcome().count() == Count.DELIVERED) {
+          figures.delivered[index(end.outcome().leftAt())]++;
+        }
+      }
+    }
+  }
+
+  /** Before its first message, a customer counts at that message's stage. */
+  private void closeCustomer() {
+    Published last = Stream.of(latest).filter(Objects::nonNull).findFirst().orElse(null);
+    for (int i = 0; i < steps && last != null; i++) {
+      last = requireNonNullElse(latest[i], last);
+      requireNonNull(stages.get(last.stage()))[i]++;
+    }
+    Arrays.fill(latest, null);
+  }
+
+  Timeline finish(List<Mark> marks) {
+    closeCustomer();
+    Map<String, List<Long>> byStage = new LinkedHashMap<>();
+    stages.forEach(
+        (stage, counts) -> byStage.put(stage.toString(), LongStream.of(counts).boxed().toList()));
+    List<Histogram> histograms = new ArrayList<>();
+    for (int i = 0; i < steps; i++) {
+      for (var broker : brokers.entrySet()) {
+        tagged(broker.getValue().lags[i], broker.getKey().key() + "-lag", i)
+            .ifPresent(histograms::add);
+        tagged(broker.getValue().confirms[i], broker.getKey().key() + "-confirm", i)
+            .ifPresent(histograms::add);
+      }
+    }
+    return new Timeline(
+        start / 1000,
+        step / 1000,
+        side(Broker.RABBITMQ),
+        side(Broker.PULSAR),
+        byStage,
+        marks,
+        histograms);
+  }
+
+  private Timeline.Side side(Broker broker) {
+    Figures figures = requireNonNull(brokers.get(broker));
+    return new Timeline.Side(
+        rates(
+            Stream.of(figures.confirms)
+                .mapToLong(times -> times == null ? 0 : times.getTotalCount())),
+        rates(LongStream.of(figures.delivered)),
+        new Timeline.Times(millis(figures.lags, 50), millis(figures.lags, 99)),
+        new Timeline.Times(millis(figures.confirms, 50), millis(figures.confirms, 99)));
+  }
+
+  private List<Double> rates(LongStream counts) {
+    return counts
+        .mapToObj(count -> Double.valueOf(Words.rounded((double) count * Micros.SECOND / step)))
+        .toList();
+  }
+
+  private static List<@Nullable Double> millis(
+      @Nullable Histogram[] histograms, double percentile) {
+    List<@Nullable Double> millis = new ArrayList<>();
+    for (Histogram times : histograms) {
+      millis.add(times == null ? null : Tally.micros(times, percentile) / 1000.0);
+    }
+    return millis;
+  }
+
+  private Optional<Histogram> tagged(@Nullable Histogram histogram, String tag, int index) {
+    if (histogram != null) {
+      histogram.setTag(tag);
+      histogram.setStartTimeStamp((start + index * step) / 1000);
+      histogram.setEndTimeStamp((start + (index + 1) * step) / 1000);
+    }
+    return Optional.ofNullable(histogram);
+  }
+
+  private void record(@Nullable Histogram[] histograms, long at, long micros) {
+    int index = index(at);
+    Histogram histogram = histograms[index];
+    if (histogram == null) {
+      histogram = new Histogram(Tally.DIGITS);
+      histograms[index] = histogram;
+    }
+    histogram.recordValue(Math.max(0, micros));
+  }
+
+  private int index(long at) {
+    return (int) Math.max(0, Math.min(steps - 1, (at - start) / step));
+  }
+
+  private final class Figures {
+    final @Nullable Histogram[] lags = new Histogram[steps];
+    final @Nullable Histogram[] confirms = new Histogram[steps];
+    final long[] delivered = new long[steps];
+  }
+}

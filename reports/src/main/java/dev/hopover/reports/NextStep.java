@@ -1,0 +1,77 @@
+package dev.hopover.reports;
+
+import dev.hopover.Stage;
+import dev.hopover.Words;
+import dev.hopover.reports.Report.CustomerResult;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
+/** What to do on reading a report, and the command for it. */
+public record NextStep(String what, String command) {
+  private static final List<Count> TRACEABLE =
+      List.of(
+          Count.LOST,
+          Count.OVERDUE,
+          Count.CORRUPT,
+          Count.OUT_OF_ORDER,
+          Count.FAILED,
+          Count.UNKNOWN,
+          Count.DUPLICATES,
+          Count.UNVERIFIED);
+  private static final String SHADOW_SOMEONE = "hopover flags set CUSTOMER shadow";
+
+  static NextStep after(List<CustomerResult> rows, Verdict verdict, boolean rehearsal) {
+    List<CustomerResult> deciding =
+        rows.stream().filter(row -> row.pulsar().hasCopies() && row.verdict() == verdict).toList();
+    if (deciding.isEmpty()) {
+      return new NextStep(
+          "Start 'hopover shadow', put a customer in shadow, and publish through the library",
+          SHADOW_SOMEONE);
+    }
+    if (verdict == Verdict.PASS) {
+      return rehearsal
+          ? new NextStep("Shadow a real customer", SHADOW_SOMEONE)
+          : onward(Collections.min(deciding, Comparator.comparing(CustomerResult::stage)));
+    }
+    for (Count count : verdict == Verdict.FAIL ? TRACEABLE : List.of(Count.UNVERIFIED)) {
+      CustomerResult worst =
+          Collections.max(deciding, Comparator.comparingLong(row -> row.pulsar().get(count)));
+      if (worst.pulsar().get(count) > 0 && worst.pulsar().observed()) {
+        return new NextStep(
+            "List the " + count.label() + " messages of the customer who has most",
+            "hopover trace --customer"
+                + argument(worst.customer())
+                + " --outcome "
+                + Words.of(count));
+      }
+    }
+    return verdict == Verdict.FAIL
+        ? new NextStep(
+            "See what waits, and whether it drains",
+            "hopover backlog --route " + deciding.get(0).route())
+        : new NextStep(
+            "Keep the shadow consumers running, and report again after more traffic",
+            "hopover shadow");
+  }
+
+  private static NextStep onward(CustomerResult last) {
+    return last.stage() == Stage.PULSAR
+        ? new NextStep(
+            "See who is left, and whether RabbitMQ can be switched off", "hopover flags list")
+        : new NextStep(
+            "See who would move on",
+            "hopover flags rollout "
+                + last.stage().next()
+                + " 100 --route "
+                + last.route()
+                + " --dry-run");
+  }
+
+  /** For a POSIX shell. After an equals sign, a name cannot be taken for an option. */
+  private static String argument(String text) {
+    return text.matches("\\w[\\w.-]*")
+        ? " " + text
+        : "='" + Words.printable(text).replace("'", "'\\''") + "'";
+  }
+}

@@ -1,0 +1,75 @@
+package dev.hopover.reports;
+
+import dev.hopover.Words;
+import dev.hopover.reports.Report.CustomerResult;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * How many customers stand where, each by the worst of its routes.
+ *
+ * @param notShadowed those that are still only on RabbitMQ, and do not hold the rest back
+ */
+public record Readiness(long ready, long blocked, long shortOfEvidence, long notShadowed) {
+  static Readiness of(List<CustomerResult> rows) {
+    Collection<Verdict> verdicts =
+        rows.stream()
+            .filter(row -> row.pulsar().hasCopies())
+            .collect(
+                Collectors.toMap(
+                    CustomerResult::customer, CustomerResult::verdict, Verdict::orWorse))
+            .values();
+    return new Readiness(
+        Collections.frequency(verdicts, Verdict.PASS),
+        Collections.frequency(verdicts, Verdict.FAIL),
+        Collections.frequency(verdicts, Verdict.INCONCLUSIVE),
+        rows.stream().map(CustomerResult::customer).distinct().count() - verdicts.size());
+  }
+
+  /** The verdict in a sentence. */
+  public String sentence() {
+    long judged = ready + blocked + shortOfEvidence;
+    if (judged == 0) {
+      return "No customer has copies on Pulsar in this window.";
+    }
+    return switch (verdict()) {
+      case FAIL -> share(blocked, judged) + " blocked from moving to Pulsar.";
+      case INCONCLUSIVE ->
+          "None is blocked, but "
+              + StringUtils.uncapitalize(share(shortOfEvidence, judged))
+              + " short of evidence.";
+      case PASS -> share(ready, judged) + " ready for Pulsar.";
+    };
+  }
+
+  Verdict verdict() {
+    return blocked > 0
+        ? Verdict.FAIL
+        : shortOfEvidence > 0 || ready == 0 ? Verdict.INCONCLUSIVE : Verdict.PASS;
+  }
+
+  String summary() {
+    return ready + blocked + shortOfEvidence + notShadowed == 0
+        ? "The evidence has no such messages in this window."
+        : "Customers: %s passed, %s failed, %s short of evidence%s."
+            .formatted(
+                Words.number(ready),
+                Words.number(blocked),
+                Words.number(shortOfEvidence),
+                notShadowed == 0 ? "" : ", " + Words.number(notShadowed) + " not yet shadowed");
+  }
+
+  private static String share(long some, long all) {
+    if (some == all) {
+      return all == 1 ? "The one customer is" : "All " + Words.number(all) + " customers are";
+    }
+    return Words.number(some)
+        + " of "
+        + Words.number(all)
+        + " customers "
+        + (some == 1 ? "is" : "are");
+  }
+}

@@ -1,0 +1,41 @@
+package dev.hopover.reports.render;
+
+import dev.hopover.HopoverException;
+import dev.hopover.config.Config;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.Flip;
+import dev.hopover.reports.Report;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A report with what is shown beside it.
+ *
+ * @param flips the flags' history, oldest first
+ * @param flipsMissing why it could not be read; null if it could
+ * @param live whether a server keeps the page current
+ */
+public record Page(
+    Report report,
+    Config config,
+    List<Flip> flips,
+    @Nullable String flipsMissing,
+    @Nullable SideBySide comparison,
+    boolean live) {
+  /** Needs no flag store: the verdict rests on the evidence alone. */
+  public static Page of(Report report, Config config) {
+    try {
+      return new Page(report, config, FlagStore.of(config).history(), null, null, false);
+    } catch (HopoverException e) {
+      return new Page(report, config, List.of(), e.getMessage(), null, false);
+    }
+  }
+
+  public Page beside(EarlierReport earlier) {
+    return new Page(report, config, flips, flipsMissing, SideBySide.of(earlier, report), live);
+  }
+
+  public Page keptCurrent() {
+    return new Page(report, config, flips, flipsMissing, comparison, true);
+  }
+}
