@@ -9,6 +9,14 @@ groups:
         annotations:
           summary: "{{ $labels.subscriber }} acks nothing of {{ $labels.route }} on {{ $labels.broker }}, although messages are due"
 
+      # One customer's destination, or the live side beside a shadow that still works.
+      - alert: HopoverDestinationStuck
+        expr: hopover_stuck_lanes > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "Nothing is acked any more on a destination on {{ $labels.broker }}; the report names it"
+
       - alert: HopoverBacklogGrowing
         expr: hopover_backlog_messages{due="true"} > 1000 and deriv(hopover_backlog_messages{due="true"}[10m]) > 0
         for: 15m
@@ -35,11 +43,11 @@ groups:
 
       # The rules above see nothing new without it.
       - alert: HopoverEvidenceStale
-        expr: time() - hopover_evidence_timestamp_seconds > 300
+        expr: time() - hopover_evidence_timestamp_seconds > 300 or absent(hopover_evidence_timestamp_seconds)
         for: 1m
         labels: { severity: warning }
         annotations:
-          summary: "No journal has grown for five minutes; check 'hopover shadow' and 'hopover collect'"
+          summary: "No journal has grown for five minutes; check 'hopover shadow', 'collect' and 'serve'"
 
   - name: hopover-backlog
     rules:

@@ -104,9 +104,10 @@ final class BacklogCommand extends Subcommand {
       if (listen != null) {
         return export(survey, scope, listen);
       }
-      return watch
+      Verdict first = show(survey, scope);
+      return watch && first != Verdict.FAIL
           ? repeat(interval, () -> show(survey, scope) != Verdict.FAIL)
-          : Exit.of(show(survey, scope));
+          : Exit.of(first);
     }
   }
 

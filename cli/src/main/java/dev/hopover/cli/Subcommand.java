@@ -3,7 +3,7 @@ package dev.hopover.cli;
 import static java.util.Objects.requireNonNull;
 
 import dev.hopover.BadInputException;
-import dev.hopover.UnreachableException;
+import dev.hopover.HopoverException;
 import dev.hopover.config.Config;
 import dev.hopover.config.Quantities;
 import dev.hopover.reports.Report;
@@ -82,30 +82,29 @@ abstract class Subcommand implements Callable<Integer> {
   }
 
   /**
-   * Repeats a step until it says to stop, or the command is stopped. It outlasts a broker's
-   * restart.
+   * Repeats a step until it says to stop, or the command is stopped. It outlasts a step that fails,
+   * so call it once the step has worked.
    */
   int repeat(Duration interval, Round round) {
+    long restMillis = interval.toMillis();
     try {
-      for (boolean first = true; ; first = false) {
+      while (true) {
+        Thread.sleep(restMillis);
         long start = System.nanoTime();
         try {
           if (!round.goesOn()) {
             return Exit.FAILED;
           }
-        } catch (UnreachableException e) {
+        } catch (HopoverException e) {
           if (Thread.interrupted()) {
             return Exit.DONE;
           }
-          if (first) {
-            throw e;
-          }
           progress("hopover: " + e.getMessage());
         }
-        Thread.sleep(
+        restMillis =
             Math.max(
                 interval.toMillis(),
-                REST_FACTOR * TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start)));
+                REST_FACTOR * TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start));
       }
     } catch (InterruptedException stopped) {
       return Exit.DONE;

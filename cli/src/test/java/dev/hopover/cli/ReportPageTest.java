@@ -173,7 +173,10 @@ class ReportPageTest {
 
     tab.open(tab.run("location.href").asText());
     assertThat(tab.texts("dialog[open]").get(0))
-        .contains(VICTIM, "gate 'lost' needs none, observed 3", "not observed");
+        .contains(VICTIM, "gate 'lost' needs none, observed 3");
+    // Pulsar's then RabbitMQ's: confirmed, delivered, pending, lost. Nobody consumes the queue.
+    assertThat(tab.texts("dialog[open] tbody td"))
+        .startsWith("103", "103", "100", "0", "0", "103", "3", "0");
     tab.press("Escape", 27);
     await()
         .until(

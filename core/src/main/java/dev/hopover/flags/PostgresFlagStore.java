@@ -89,6 +89,7 @@ final class PostgresFlagStore implements FlagStore {
   @Override
   public List<Flip> history() {
     return transaction(
+        READERS_PATIENCE,
         session -> {
           requireTable(session);
           List<Flip> flips = new ArrayList<>();
@@ -199,7 +200,11 @@ final class PostgresFlagStore implements FlagStore {
   }
 
   private <T> T transaction(Step<T> step) {
-    try (PostgresSession session = connect(WRITERS_PATIENCE)) {
+    return transaction(WRITERS_PATIENCE, step);
+  }
+
+  private <T> T transaction(Duration patience, Step<T> step) {
+    try (PostgresSession session = connect(patience)) {
       return commit(session, step);
     }
   }

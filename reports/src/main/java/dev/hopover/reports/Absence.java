@@ -41,7 +41,7 @@ record Absence(Stay stay, LaneRecord lane, Rules rules, long now) {
       return held(Count.UNVERIFIED, Cause.NOT_OBSERVED);
     }
     if (blind != null) {
-      return held(Count.UNVERIFIED, blind);
+      return new Fate.Outcome(Count.UNVERIFIED, blind, Fate.NEVER, !gone && isSeenWaiting());
     }
     if (gone && lane.isWholeUpTo(goneAt)) {
       return goneAt < stay.expiresAt()
@@ -62,6 +62,16 @@ record Absence(Stay stay, LaneRecord lane, Rules rules, long now) {
             && (stay.destination().isEmpty() || stay.samples().wasCountedAfter(since))
         ? held(Count.OVERDUE, null)
         : held(Count.UNVERIFIED, Cause.NOT_SAMPLED);
+  }
+
+  /** A queue that has consumers may be busy, and never empty, long after the copy left. */
+  private boolean isSeenWaiting() {
+    return stay.samples()
+        .latest()
+        .filter(
+            holding ->
+                holding.backlog() > 0 && (stay.position() != null || holding.consumers().isEmpty()))
+        .isPresent();
   }
 
   private Fate.Outcome lost(long goneAt) {

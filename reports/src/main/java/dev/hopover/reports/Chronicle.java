@@ -1,7 +1,6 @@
 package dev.hopover.reports;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.Broker;
 import dev.hopover.Micros;
@@ -16,8 +15,8 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
@@ -28,10 +27,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class Chronicle {
   private static final int MOST_STEPS = 240;
-  private static final long SHORTEST_STEP = Micros.SECOND / 2;
+  private static final long SHORTEST_STEP = Micros.SECOND;
 
   private final long start;
   private final long step;
+  private final long lastStep;
   private final int steps;
   private final Map<Broker, Figures> brokers = new EnumMap<>(Broker.class);
   private final Map<Stage, long[]> stages = new EnumMap<>(Stage.class);
@@ -45,7 +45,9 @@ final class Chronicle {
   Chronicle(long from, long to) {
     start = from;
     step = ((to - from) / MOST_STEPS / SHORTEST_STEP + 1) * SHORTEST_STEP;
-    steps = (int) ((to - from) / step + 1);
+    // The last step takes what is left over, where a short one would show a false rate.
+    steps = (int) Math.max(1, (to - from + step / 2) / step);
+    lastStep = Math.max(SHORTEST_STEP, to - from - (steps - 1) * step);
     latest = new Published[steps];
     Stream.of(Broker.values()).forEach(broker -> brokers.put(broker, new Figures()));
     Stream.of(Stage.values()).forEach(stage -> stages.put(stage, new long[steps]));
@@ -81,12 +83,13 @@ final class Chronicle {
     }
   }
 
-  /** Before its first message, a customer counts at that message's stage. */
   private void closeCustomer() {
-    Published last = Stream.of(latest).filter(Objects::nonNull).findFirst().orElse(null);
-    for (int i = 0; i < steps && last != null; i++) {
-      last = requireNonNullElse(latest[i], last);
-      requireNonNull(stages.get(last.stage()))[i]++;
+    Published last = null;
+    for (int i = 0; i < steps; i++) {
+      last = latest[i] == null ? last : latest[i];
+      if (last != null) {
+        requireNonNull(stages.get(last.stage()))[i]++;
+      }
     }
     Arrays.fill(latest, null);
   }
@@ -120,15 +123,20 @@ final class Chronicle {
     return new Timeline.Side(
         rates(
             Stream.of(figures.confirms)
-                .mapToLong(times -> times == null ? 0 : times.getTotalCount())),
-        rates(LongStream.of(figures.delivered)),
+                .mapToLong(times -> times == null ? 0 : times.getTotalCount())
+                .toArray()),
+        rates(figures.delivered),
         new Timeline.Times(millis(figures.lags, 50), millis(figures.lags, 99)),
         new Timeline.Times(millis(figures.confirms, 50), millis(figures.confirms, 99)));
   }
 
-  private List<Double> rates(LongStream counts) {
-    return counts
-        .mapToObj(count -> Double.valueOf(Words.rounded((double) count * Micros.SECOND / step)))
+  private List<Double> rates(long[] counts) {
+    return IntStream.range(0, steps)
+        .mapToObj(
+            i ->
+                Double.valueOf(
+                    Words.rounded(
+                        (double) counts[i] * Micros.SECOND / (i == steps - 1 ? lastStep : step))))
         .toList();
   }
 

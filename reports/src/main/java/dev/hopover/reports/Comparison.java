@@ -126,7 +126,8 @@ public final class Comparison {
         readiness.verdict(),
         readiness.summary(),
         readiness,
-        NextStep.after(customers, readiness.verdict(), scope.rehearsal()),
+        NextStep.after(
+            customers, readiness.verdict(), scope.rehearsal(), scope.selection().window()),
         observations.now() == 0
             ? null
             : new Report.Window(

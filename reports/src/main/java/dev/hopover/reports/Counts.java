@@ -10,12 +10,14 @@ import java.util.Map;
  * What became of some messages' copies on one broker.
  *
  * @param observed false if there were copies but none of their consumers keeps evidence
- * @param oldestDueMillis how long the oldest copy that still waits has been due
+ * @param dueBacklog the due copies that wait, with the unverified ones that samples still show
+ * @param oldestDueMillis how long the oldest of those has been due
  */
 public record Counts(
     @JsonIgnore Map<Count, Long> counts,
     boolean observed,
     Lag lagMillis,
+    long dueBacklog,
     long oldestDueMillis,
     long deliveredLastMinute,
     List<Part> causes) {

@@ -71,8 +71,14 @@ record Fate(
    * One of the counts of a confirmed copy.
    *
    * @param leftAt when the broker was done with the copy
+   * @param seenWaiting of an unverified copy, whether the samples suggest that the broker still has
+   *     it
    */
-  record Outcome(Count count, @Nullable Cause cause, long leftAt) {}
+  record Outcome(Count count, @Nullable Cause cause, long leftAt, boolean seenWaiting) {
+    Outcome(Count count, @Nullable Cause cause, long leftAt) {
+      this(count, cause, leftAt, false);
+    }
+  }
 
   StreamId stream() {
     return history.get(0).stream();

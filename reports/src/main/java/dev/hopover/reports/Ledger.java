@@ -106,7 +106,10 @@ final class Ledger {
     count(tally, broker, Count.REDELIVERED, deliveries.interrupted(), deliveries.cause().text);
     count(tally, broker, Count.DUPLICATES, deliveries.duplicates(), deliveries.cause().text);
     count(tally, broker, Count.CORRUPT, deliveries.corrupt() ? 1 : 0, "");
-    tally.oldestDue = Math.max(tally.oldestDue, end.isWaiting() ? now - end.stay().dueAt() : 0);
+    if ((end.isWaiting() || end.outcome().seenWaiting()) && end.stay().dueAt() <= now) {
+      tally.dueBacklog++;
+      tally.oldestDue = Math.max(tally.oldestDue, now - end.stay().dueAt());
+    }
     tally.deliveredLastMinute +=
         outcome == Count.DELIVERED && now - end.outcome().leftAt() < MINUTE ? 1 : 0;
     tally.delayedDelivered += outcome == Count.DELIVERED && published.delayed() ? 1 : 0;

@@ -3,6 +3,7 @@ package dev.hopover.reports;
 import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.reports.Report.CustomerResult;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -21,7 +22,13 @@ public record NextStep(String what, String command) {
           Count.UNVERIFIED);
   private static final String SHADOW_SOMEONE = "hopover flags set CUSTOMER shadow";
 
-  static NextStep after(List<CustomerResult> rows, Verdict verdict, boolean rehearsal) {
+  static NextStep after(
+      List<CustomerResult> rows, Verdict verdict, boolean rehearsal, Duration window) {
+    String where = rehearsal ? ", in the run's folder" : "";
+    String since =
+        window.equals(Selection.DEFAULT_WINDOW)
+            ? ""
+            : " --since " + window.plusMillis(999).toSeconds() + "s";
     List<CustomerResult> deciding =
         rows.stream().filter(row -> row.pulsar().hasCopies() && row.verdict() == verdict).toList();
     if (deciding.isEmpty()) {
@@ -39,16 +46,18 @@ public record NextStep(String what, String command) {
           Collections.max(deciding, Comparator.comparingLong(row -> row.pulsar().get(count)));
       if (worst.pulsar().get(count) > 0 && worst.pulsar().observed()) {
         return new NextStep(
-            "List the " + count.label() + " messages of the customer who has most",
+            "List the " + count.label() + " messages of the customer who has most" + where,
             "hopover trace --customer"
                 + argument(worst.customer())
                 + " --outcome "
-                + Words.of(count));
+                + Words.of(count)
+                + " --broker pulsar"
+                + since);
       }
     }
     return verdict == Verdict.FAIL
         ? new NextStep(
-            "See what waits, and whether it drains",
+            "See what waits, and whether it drains" + where,
             "hopover backlog --route " + deciding.get(0).route())
         : new NextStep(
             "Keep the shadow consumers running, and report again after more traffic",

@@ -10,6 +10,7 @@ import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -122,7 +123,7 @@ final class RouteComparison {
         customer ->
             customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));
     watches.forEach(watch -> findings.addAll(watch.findings()));
-    slowLane.find(chart, backlog.worked()).ifPresent(findings::add);
+    slowLane.find(chart, backlog.worked()).or(() -> lagFinding(pool)).ifPresent(findings::add);
     BatchFactor.find(rules, chart, backlog.stale()).ifPresent(findings::add);
   }
 
@@ -216,6 +217,23 @@ final class RouteComparison {
         alone.rabbitmq(),
         alone.pulsar(),
         alone.subscribers());
+  }
+
+  /** So that a failure on lag alone is not left without a finding. */
+  private Optional<Finding> lagFinding(Judgement pool) {
+    return pool.gates().stream()
+        .filter(gate -> gate.name().equals(SubscriberGates.LAG) && gate.verdict() == Verdict.FAIL)
+        .findFirst()
+        .map(
+            gate ->
+                new Finding(
+                    "lag",
+                    true,
+                    Broker.PULSAR,
+                    "Pulsar: the p99 lag on %s is %s, and should be %s."
+                        .formatted(rules.name(), gate.observed(), gate.threshold()),
+                    "Copies waited for a consumer: behind a burst or a backlog, or on a slow broker.",
+                    "See in the chart of lag over time when it rose, and what the backlog did then."));
   }
 
   private boolean isSelected(String customer) {

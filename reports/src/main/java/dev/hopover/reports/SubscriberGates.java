@@ -13,6 +13,8 @@ record SubscriberGates(Tally pulsar, Tally rabbitmq, Rules rules) {
   /** The share of copies that a 99th percentile leaves out. */
   private static final double BEYOND_P99 = 0.01;
 
+  static final String LAG = "p99 lag";
+
   List<Check> volume() {
     long delivered = pulsar.get(Count.DELIVERED);
     long needed = rules.gates().minMessages();
@@ -102,7 +104,7 @@ record SubscriberGates(Tally pulsar, Tally rabbitmq, Rules rules) {
                 : "");
     long p99 = Tally.micros(pulsar.lag, 99);
     if (p99 <= allowed || pulsar.unattended == 0) {
-      return Check.limit("p99 lag", threshold, Phrases.time(p99), p99 <= allowed);
+      return Check.limit(LAG, threshold, Phrases.time(p99), p99 <= allowed);
     }
     long attended = Tally.micros(pulsar.attendedLag, 99);
     String observed =
@@ -111,9 +113,9 @@ record SubscriberGates(Tally pulsar, Tally rabbitmq, Rules rules) {
             + Phrases.time(attended)
             + " without the time when no shadow consumer ran)";
     return attended > allowed
-        ? Check.limit("p99 lag", threshold, observed, false)
+        ? Check.limit(LAG, threshold, observed, false)
         : Check.needs(
-            "p99 lag",
+            LAG,
             threshold,
             observed,
             pulsar.lag.getTotalCount() - pulsar.unattended >= rules.gates().minMessages());

@@ -41,6 +41,7 @@ final class Tally {
   long delayedDelivered;
 
   long deliveredLastMinute;
+  long dueBacklog;
   long oldestDue;
   long earliest;
   long worstSkew;
@@ -118,6 +119,7 @@ final class Tally {
     delayedDelivered += other.delayedDelivered;
 
     deliveredLastMinute += other.deliveredLastMinute;
+    dueBacklog += other.dueBacklog;
     oldestDue = Math.max(oldestDue, other.oldestDue);
     earliest = Math.max(earliest, other.earliest);
     worstSkew = Math.max(worstSkew, other.worstSkew);
@@ -144,6 +146,7 @@ final class Tally {
         values,
         get(Count.UNVERIFIED, Cause.NOT_OBSERVED) == 0 || get(Count.DELIVERED) > 0,
         new Counts.Lag(lagMillis(50), lagMillis(99), lagMillis(99.9), lagMillis(100)),
+        dueBacklog,
         oldestDue / 1000,
         deliveredLastMinute,
         causeList);

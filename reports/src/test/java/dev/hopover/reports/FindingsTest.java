@@ -83,6 +83,17 @@ class FindingsTest {
   }
 
   @Test
+  void aFailureOnLagAloneHasItsFinding(@TempDir Path directory) {
+    Story slow = new Story(directory, route -> route);
+    List<Published> waiting = Stream.generate(() -> slow.publish("acme")).limit(100).toList();
+    slow.pass(Duration.ofSeconds(8));
+    waiting.forEach(message -> slow.ack(message, Story.PULSAR));
+
+    assertThat(slow.report().findings())
+        .anyMatch(finding -> finding.what().startsWith("Pulsar: the p99 lag on email is 8"));
+  }
+
+  @Test
   void anOutageIsNotChargedWithCopiesThatNobodyObserves() throws IOException {
     story.healthy("acme", 10);
     story.cutOff(story.consumer, false);

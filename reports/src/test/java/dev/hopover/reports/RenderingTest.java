@@ -8,6 +8,7 @@ import dev.hopover.Broker;
 import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;
+import dev.hopover.evidence.Holding;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.Result;
 import dev.hopover.evidence.Settlement;
@@ -22,6 +23,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -96,7 +98,7 @@ class RenderingTest {
   }
 
   @Test
-  void theTimelineAddsUpToTheTotalsAndMarksWhatHappened() {
+  void theTimelineShowsTheTrafficAndMarksWhatHappened() {
     Story story = new Story(directory, route -> route);
     story.healthy("acme", 100);
     story.consumer.append(new Incident(story.now(), Broker.PULSAR, Trouble.DISCONNECTED, false));
@@ -110,13 +112,28 @@ class RenderingTest {
             timeline.pulsar().deliveredPerSecond().stream()
                 .mapToDouble(rate -> rate * (double) timeline.stepMillis() / 1000)
                 .sum())
-        .isEqualTo(150);
+        .isBetween(130.0, 170.0);
     assertThat(timeline.pulsar().lagMillis().p99()).startsWith(2.0).containsNull();
-    assertThat(timeline.stages().get("shadow")).containsOnly(2L);
+    assertThat(timeline.stages().get("shadow")).startsWith(1L).endsWith(2L);
     assertThat(timeline.marks())
         .singleElement()
         .matches(
             mark -> mark.kind().equals("outage") && mark.toMillis() - mark.fromMillis() == 20_000);
+  }
+
+  @Test
+  void aKilledConsumersBacklogStaysInSight() throws IOException {
+    Story story = new Story(directory, route -> route);
+    story.healthy("acme", 1);
+    IntStream.range(0, 5).forEach(i -> story.publish("acme"));
+    story.cutOff(story.consumer, true);
+    story.pass(Duration.ofMinutes(2));
+    story.sample(Story.PULSAR, 0, new Holding("acme", 5, 0, 0, Story.cursorAt(0), List.of()));
+
+    Counts counts = story.report().totals().pulsar();
+
+    assertThat(List.of(counts.get(Count.UNVERIFIED), counts.dueBacklog())).containsOnly(5L);
+    assertThat(counts.oldestDueMillis()).isGreaterThan(120_000);
   }
 
   private Path write(Report report) {

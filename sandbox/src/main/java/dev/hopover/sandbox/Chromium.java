@@ -85,7 +85,12 @@ public final class Chromium implements AutoCloseable {
     ProcessBuilder command =
         home.command(Stream.concat(Stream.of(program.toString()), OPTIONS.stream()).toList());
     if (unpacked != null) {
-      BrokerHome.addLibraries(command.environment(), DebianPackages.libraries(unpacked));
+      // PulseAudio's client names its private folder by an absolute path.
+      BrokerHome.addLibraries(
+          command.environment(),
+          DebianPackages.libraries(unpacked).stream()
+              .flatMap(folder -> Stream.of(folder, folder.resolve("pulseaudio")))
+              .toList());
       // It ends if it finds no font, and the machine may have none.
       String fonts =
           "<fontconfig><dir>/usr/share/fonts</dir><dir>%s</dir><cachedir>%s</cachedir></fontconfig>"

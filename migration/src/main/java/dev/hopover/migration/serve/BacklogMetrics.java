@@ -11,7 +11,7 @@ import java.util.Comparator;
 public final class BacklogMetrics {
   private BacklogMetrics() {}
 
-  /** Only the subscriptions with the longest backlogs get series of their own. */
+  /** Only the subscriptions that are furthest behind get series of their own. */
   public static String of(BacklogReport report, int maxSubscriptions) {
     Gauges gauges = new Gauges();
     gauges.add(
@@ -30,7 +30,11 @@ public final class BacklogMetrics {
         Tags.empty(),
         Math.max(0, report.subscriptions().size() - maxSubscriptions));
     report.subscriptions().stream()
-        .sorted(Comparator.comparingLong(row -> -row.backlog().count().messages()))
+        .sorted(
+            Comparator.comparingLong(
+                    (BacklogReport.SubscriptionRow row) -> row.backlog().oldestDue().millis())
+                .thenComparingLong(row -> row.backlog().count().messages())
+                .reversed())
         .limit(maxSubscriptions)
         .forEach(
             row ->

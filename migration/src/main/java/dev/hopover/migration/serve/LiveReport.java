@@ -1,6 +1,7 @@
 package dev.hopover.migration.serve;
 
 import dev.hopover.BadInputException;
+import dev.hopover.UnreachableException;
 import dev.hopover.config.Config;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Evidence;
@@ -11,7 +12,8 @@ import dev.hopover.reports.render.HtmlReport;
 import dev.hopover.reports.render.Json;
 import dev.hopover.reports.render.Page;
 import java.util.Map;
-import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Semaphore;
 
 /**
  * A report that follows growing evidence. Thread-safe: those who ask get the last one that is
@@ -24,6 +26,7 @@ public final class LiveReport implements AutoCloseable {
   private final Selection selection;
   private final int maxCustomers;
   private final Evidence evidence;
+  private final Semaphore lookingUp = new Semaphore(1);
   private volatile Edition edition;
 
   public LiveReport(Config config, Selection selection, int maxCustomers) {
@@ -44,13 +47,7 @@ public final class LiveReport implements AutoCloseable {
     return Map.of(
         "/", new Endpoint.Resource("text/html", query -> edition.html()),
         "/report.json", new Endpoint.Resource(JSON, query -> Json.of(edition.report())),
-        "/edition",
-            new Endpoint.Resource(
-                "text/plain",
-                query ->
-                    Optional.ofNullable(edition.report().window())
-                        .map(Report.Window::to)
-                        .orElse("")),
+        "/edition", new Endpoint.Resource("text/plain", query -> edition.id()),
         "/trace", new Endpoint.Resource(JSON, query -> trace(query.getOrDefault("id", ""))),
         "/metrics", Endpoint.Resource.metrics(() -> edition.metrics()));
   }
@@ -60,20 +57,32 @@ public final class LiveReport implements AutoCloseable {
     evidence.close();
   }
 
-  private synchronized String trace(String id) {
+  /** One at a time, so that look-ups cannot take the threads that /metrics needs. */
+  private String trace(String id) {
     if (id.isEmpty()) {
       throw new BadInputException("ask for /trace?id=ID");
     }
-    return Json.of(Trace.byId(evidence, id));
+    if (!lookingUp.tryAcquire()) {
+      throw new UnreachableException(null, "another look-up is running; try again in a moment");
+    }
+    try {
+      synchronized (this) {
+        return Json.of(Trace.byId(evidence, id));
+      }
+    } finally {
+      lookingUp.release();
+    }
   }
 
   private Edition edition() {
     Report report = Comparison.report(evidence, selection);
+    String id = UUID.randomUUID().toString();
     return new Edition(
+        id,
         report,
-        HtmlReport.render(Page.of(report, config).keptCurrent()),
+        HtmlReport.render(Page.of(report, config).keptCurrent(id)),
         ReportMetrics.of(report, maxCustomers));
   }
 
-  private record Edition(Report report, String html, String metrics) {}
+  private record Edition(String id, Report report, String html, String metrics) {}
 }

@@ -41,6 +41,18 @@ final class ReportMetrics {
                     report.customers().stream()
                         .filter(row -> row.route().equals(route.route()))
                         .toList()));
+    for (Broker broker : Broker.values()) {
+      metrics.gauges.add(
+          "stuck.lanes",
+          "Subscribers with a destination on which nothing is acked any more",
+          Tags.of("broker", broker.key()),
+          (double)
+              report.findings().stream()
+                  .filter(
+                      finding ->
+                          finding.broker() == broker && finding.kind().equals("stuck-consumer"))
+                  .count());
+    }
     metrics.customers(report.customers(), maxCustomers);
     return metrics.gauges.text();
   }
@@ -91,7 +103,7 @@ final class ReportMetrics {
       return;
     }
     String backlog = "Messages that are confirmed and not yet acked";
-    gauges.add("backlog.messages", backlog, tags.and("due", "true"), (double) due(counts));
+    gauges.add("backlog.messages", backlog, tags.and("due", "true"), (double) counts.dueBacklog());
     gauges.add(
         "backlog.messages",
         backlog,
@@ -127,7 +139,7 @@ final class ReportMetrics {
             .filter(row -> row.pulsar().hasCopies())
             .sorted(
                 Comparator.comparing(CustomerResult::verdict)
-                    .thenComparingLong(row -> due(row.pulsar()))
+                    .thenComparingLong(row -> row.pulsar().dueBacklog())
                     .reversed())
             .toList();
     for (CustomerResult row : judged.subList(0, Math.min(most, judged.size()))) {
@@ -143,16 +155,12 @@ final class ReportMetrics {
           "customer.backlog.messages",
           "One customer's due messages on Pulsar",
           tags,
-          (double) due(row.pulsar()));
+          (double) row.pulsar().dueBacklog());
     }
     gauges.add(
         "customers.omitted",
         "Customers' routes that have no series of their own",
         Tags.empty(),
         Math.max(0, judged.size() - most));
-  }
-
-  private static long due(Counts counts) {
-    return counts.get(Count.PENDING) + counts.get(Count.OVERDUE) - counts.get(Count.NOT_YET_DUE);
   }
 }

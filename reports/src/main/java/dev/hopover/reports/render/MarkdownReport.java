@@ -37,6 +37,15 @@ public final class MarkdownReport {
           List.of("", "Earlier", "Now", "Change"),
           page.comparison().rows().stream()
               .map(row -> List.of(row.what(), row.earlier(), row.now(), row.change())));
+      List<SideBySide.Row> changes = page.comparison().changes();
+      if (!changes.isEmpty()) {
+        markdown.table(
+            "Verdicts that changed: " + Words.number(changes.size()),
+            List.of("", "Earlier", "Now"),
+            changes.stream()
+                .limit(MAX_CUSTOMERS)
+                .map(row -> List.of(row.what(), row.earlier(), row.now())));
+      }
     }
     report.routes().forEach(markdown::gates);
     if (!report.customers().isEmpty()) {

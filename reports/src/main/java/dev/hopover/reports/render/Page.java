@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param flips the flags' history, oldest first
  * @param flipsMissing why it could not be read; null if it could
- * @param live whether a server keeps the page current
+ * @param edition tells a served page from the next; null for a file
  */
 public record Page(
     Report report,
@@ -21,21 +21,21 @@ public record Page(
     List<Flip> flips,
     @Nullable String flipsMissing,
     @Nullable SideBySide comparison,
-    boolean live) {
+    @Nullable String edition) {
   /** Needs no flag store: the verdict rests on the evidence alone. */
   public static Page of(Report report, Config config) {
     try {
-      return new Page(report, config, FlagStore.of(config).history(), null, null, false);
+      return new Page(report, config, FlagStore.of(config).history(), null, null, null);
     } catch (HopoverException e) {
-      return new Page(report, config, List.of(), e.getMessage(), null, false);
+      return new Page(report, config, List.of(), e.getMessage(), null, null);
     }
   }
 
   public Page beside(EarlierReport earlier) {
-    return new Page(report, config, flips, flipsMissing, SideBySide.of(earlier, report), live);
+    return new Page(report, config, flips, flipsMissing, SideBySide.of(earlier, report), edition);
   }
 
-  public Page keptCurrent() {
-    return new Page(report, config, flips, flipsMissing, comparison, true);
+  public Page keptCurrent(String id) {
+    return new Page(report, config, flips, flipsMissing, comparison, id);
   }
 }

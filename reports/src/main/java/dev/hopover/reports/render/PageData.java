@@ -53,7 +53,7 @@ final class PageData {
     all.put("timeline", report.timeline());
     all.put("backlogs", report.routes().stream().map(RouteResult::backlog).toList());
     all.put("flips", flipsByTime(page.flips()));
-    all.put("live", page.live());
+    all.put("edition", page.edition());
     return Json.compact(all).replace("<", "\\u003c");
   }
 

@@ -15,8 +15,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.DoubleFunction;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Two reports' figures.
@@ -35,9 +37,10 @@ public record SideBySide(List<Row> rows, List<Row> changes, JsonNode earlierLag)
 
   static SideBySide of(EarlierReport earlier, Report report) {
     Pair pair = new Pair(earlier.json(), new ObjectMapper().valueToTree(report), new ArrayList<>());
-    pair.text("Verdict", "/verdict");
-    pair.text("Evidence from", "/window/from");
-    pair.text("Evidence to", "/window/to");
+    pair.rows.add(
+        new Row("Verdict", pair.earlier.path("verdict").asText(NONE), report.verdict().name(), ""));
+    pair.time("Evidence from (UTC)", "/window/from");
+    pair.time("Evidence to (UTC)", "/window/to");
     pair.count("Customers ready", json -> json.at("/readiness/ready"));
     pair.count("Customers blocked", json -> json.at("/readiness/blocked"));
     pair.count("Customers short of evidence", json -> json.at("/readiness/shortOfEvidence"));
@@ -56,10 +59,14 @@ public record SideBySide(List<Row> rows, List<Row> changes, JsonNode earlierLag)
                       : json.at(totals + count.key()));
         }
       }
-      pair.count(
-          broker + ": most delivered a second",
-          json ->
-              greatest(json.at("/timeline/" + broker.key() + "/deliveredPerSecond").valueStream()));
+      // A peak depends on the length of the steps that it is averaged over.
+      if (pair.earlier.at("/timeline/stepMillis").asLong() == report.timeline().stepMillis()) {
+        pair.count(
+            broker + ": most delivered a second",
+            json ->
+                greatest(
+                    json.at("/timeline/" + broker.key() + "/deliveredPerSecond").valueStream()));
+      }
       for (String percentile : List.of("p50", "p99", "max")) {
         pair.figure(
             broker + ": " + percentile + " lag",
@@ -116,8 +123,12 @@ public record SideBySide(List<Row> rows, List<Row> changes, JsonNode earlierLag)
   }
 
   private record Pair(JsonNode earlier, JsonNode now, List<Row> rows) {
-    void text(String what, String pointer) {
-      rows.add(new Row(what, earlier.at(pointer).asText(NONE), now.at(pointer).asText(NONE), ""));
+    void time(String what, String pointer) {
+      Function<JsonNode, String> time =
+          json ->
+              StringUtils.left(
+                  json.at(pointer).asText(NONE).replace('T', ' '), "2000-01-01 00:00:00".length());
+      rows.add(new Row(what, time.apply(earlier), time.apply(now), ""));
     }
 
     void count(String what, UnaryOperator<JsonNode> figure) {

@@ -1,7 +1,7 @@
 // The view is kept in the address after #, so that a link shows the same to someone else.
 (() => {
   if (!byId("customers")) return;
-  const PAGE = 25;
+  const PAGE = 15;
   const PRINTED = 1000;
   const FILTERS = ["search", "route", "stage", "verdict"];
   const SIGNS = { PASS: "✓", FAIL: "✕", INCONCLUSIVE: "?", "NOT SHADOWED": "–" };
@@ -77,7 +77,9 @@
     const pages = Math.max(1, Math.ceil(found.length / size));
     const page = size === PAGE ? Math.min(pages, Math.max(1, parseInt(view().get("page")) || 1)) : 1;
     const shown = found.slice((page - 1) * size, page * size);
-    const why = (row) => element("td", { className: "why" }, (row.reasons[0] ?? "") + (row.reasons.length > 1 ? `, and ${row.reasons.length - 1} more` : ""));
+    const brief = ({ verdict, reasons }) =>
+      verdict === "PASS" && reasons.length ? "on the route's pooled evidence" : (reasons[0] ?? "") + (reasons.length > 1 ? `, and ${reasons.length - 1} more` : "");
+    const why = (row) => element("td", { className: "why" }, brief(row));
     byId("customers").tBodies[0].replaceChildren(...shown.map((row) => element("tr", {}, ...Object.values(COLUMNS).map(({ cell }) => cell(row)), why(row))));
     byId("found").textContent = found.length ? `Rows ${number((page - 1) * size + 1)} to ${number((page - 1) * size + shown.length)} of ${number(found.length)}` : "No customer matches.";
     for (const [id, to] of [["previous", page - 1], ["next", page + 1]]) {

@@ -1,15 +1,17 @@
 // Only a page from 'hopover serve' asks for anything, and only of that server.
 (() => {
-  if (!data.live) return;
+  if (!data.edition) return;
   const status = byId("live");
   const isInUse = () =>
-    charts.isZoomed() || document.querySelector("dialog[open], details[open], input:focus, select:focus, .u-over:hover") || byId("traced").hasChildNodes() || !getSelection().isCollapsed;
+    charts.isZoomed() || document.querySelector("dialog[open], details[open], input:focus, select:focus, :focus-visible, .u-over:hover") || byId("traced").hasChildNodes() || !getSelection().isCollapsed;
 
   async function follow() {
     try {
-      const edition = await (await fetch("edition")).text();
-      if (edition !== status.dataset.edition && !isInUse()) return location.reload();
-      status.textContent = edition === status.dataset.edition ? "Live: this is the latest evidence." : "There is newer evidence. The page waits while you use it; reload to see it now.";
+      const answer = await fetch("edition");
+      if (!answer.ok) throw new Error(answer.statusText);
+      const edition = await answer.text();
+      if (edition !== data.edition && !isInUse()) return location.reload();
+      status.textContent = edition === data.edition ? "Live: this is the latest evidence." : "There is newer evidence. The page waits while you use it; reload to see it now.";
     } catch {
       status.textContent = "The server does not answer. This page may be out of date.";
     }

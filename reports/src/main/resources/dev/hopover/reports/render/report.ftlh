@@ -12,6 +12,7 @@
 <#if total?has_content><tfoot><tr><th scope="row">${total}</th><#list [report.totals.pulsar, report.totals.rabbitmq] as side><#local sum = 0><#list keys as key><#local sum += side.get(counts[key])></#list><td class="n">${cells.number(sum)}</td></#list></tr></tfoot></#if>
 </table>
 </#macro>
+<#macro tile tone count label><li class="${(count gt 0)?then(tone, 'aside')}"><b>${cells.number(count)}</b> ${label}</li></#macro>
 <#macro chart id title note><figure><figcaption><b>${title}</b> ${note}</figcaption><div id="${id}" role="img" aria-label="${title}"></div></figure></#macro>
 <#macro sortable key heading class=""><th scope="col" class="${class}"><button data-sort="${key}">${heading}</button></th></#macro>
 <#function time instant><#return instant?replace("T", " ")?keep_before("Z")?keep_before(".")></#function>
@@ -21,7 +22,7 @@
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:<#if page.live>; connect-src 'self'</#if>">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:<#if page.edition??>; connect-src 'self'</#if>">
 <meta name="hopover-report-version" content="${report.version}">
 <link rel="icon" href="data:,">
 <title>${report.verdict}: Hopover report</title>
@@ -33,18 +34,16 @@
 <h1><@verdict report.verdict?string/> ${report.readiness.sentence()}</h1>
 <#if any>
 <ul class="tiles">
-<li class="pass"><b>${cells.number(report.readiness.ready)}</b> ready</li>
-<li class="fail"><b>${cells.number(report.readiness.blocked)}</b> blocked</li>
-<li class="inconclusive"><b>${cells.number(report.readiness.shortOfEvidence)}</b> short of evidence</li>
-<#if report.readiness.notShadowed gt 0><li class="not-shadowed"><b>${cells.number(report.readiness.notShadowed)}</b> not yet shadowed</li></#if>
+<@tile "pass" report.readiness.ready "ready"/><@tile "fail" report.readiness.blocked "blocked"/><@tile "inconclusive" report.readiness.shortOfEvidence "short of evidence"/>
+<#if report.readiness.notShadowed gt 0><@tile "aside" report.readiness.notShadowed "not yet shadowed"/></#if>
 </ul>
 </#if>
 <p><b>Next.</b> ${report.next.what}: <code id="command">${report.next.command}</code></p>
 <#if report.rehearsal><p class="note">This was a rehearsal on test destinations: it proves nothing about a real customer.</p></#if>
-<#if page.live><p class="note" id="live" role="status" data-edition="${(report.window.to)!}">Live.</p></#if>
+<#if page.edition??><p class="note" id="live" role="status">Live.</p></#if>
 </header>
 <main>
-<#if page.live>
+<#if page.edition??>
 <section>
 <form id="lookup" class="controls"><label>Look up a message <input id="message-id" type="search" size="44" placeholder="Hopover's id, a stamp, or your message id"></label><button>Trace</button></form>
 <div id="traced" aria-live="polite"></div>
@@ -66,7 +65,7 @@
 <#if page.comparison??>
 <section id="comparison">
 <h2>Beside the earlier report</h2>
-<div class="columns two">
+<div class="columns compared">
 <table>
 <thead><tr><td></td><th scope="col" class="n">Earlier</th><th scope="col" class="n">Now</th><th scope="col" class="n">Change</th></tr></thead>
 <tbody><#list page.comparison.rows as row><tr><th scope="row">${row.what}</th><td class="n">${cells.text(row.earlier)}</td><td class="n">${row.now}</td><td class="n">${row.change}</td></tr></#list></tbody>
@@ -173,7 +172,7 @@
 </#if>
 <section>
 <h2>Progress and settings</h2>
-<#if any><@chart "stages" "Customers by stage." "Those with traffic in the window, once for each route, by their latest message."/></#if>
+<#if any><@chart "stages" "Customers by stage." "By their latest message in the window so far, once for each route."/></#if>
 <#list page.flips?reverse[0..*maxFlips]>
 <details>
 <summary>Flag history: <#if page.flips?size gt maxFlips>the latest ${maxFlips} of </#if>${cells.number(page.flips?size)}</summary>
