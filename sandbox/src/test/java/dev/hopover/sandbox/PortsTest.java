@@ -6,22 +6,23 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.hopover.sandbox.Ports.Use;
 import java.net.ServerSocket;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class PortsTest {
   @Test
   void aDirectoryGetsItsOldPortsOrAnExplanation(@TempDir Path dir) throws Exception {
-    int bookie;
+    int last;
     try (Ports ports = Ports.reserve(dir)) {
-      bookie = ports.of(Use.BOOKIE);
+      last = Stream.of(Use.values()).mapToInt(ports::of).max().orElseThrow();
     }
-    try (ServerSocket squatter = new ServerSocket(bookie, 1, Ports.host())) {
+    try (ServerSocket squatter = new ServerSocket(last, 1, Ports.host())) {
       assertThatThrownBy(() -> Ports.reserve(dir))
           .hasMessageContaining(squatter.getLocalPort() + " and one is in use");
     }
     try (Ports ports = Ports.reserve(dir)) {
-      assertThat(ports.of(Use.BOOKIE)).isEqualTo(bookie);
+      assertThat(Stream.of(Use.values()).map(ports::of)).endsWith(last);
     }
   }
 }
