@@ -134,13 +134,16 @@ pulsar: { service: "%s", admin: "%s" }
   List<Stamp> deadLetters(Lane lane) throws Exception {
     Route route = config.route(this.route);
     if (lane.broker() == Broker.PULSAR) {
-      return pulsar
-          .tryCall(
-              admin ->
-                  admin
-                      .topics()
-                      .peekMessagesAsync(route.topic().deadLetters(lane), lane.subscriber(), 100))
+      String topic = route.topic().deadLetters(lane);
+      // A peek creates a missing subscription, and can deadlock the broker's ledger thread in that.
+      if (!pulsar
+          .<List<String>>tryCall(admin -> admin.topics().getSubscriptionsAsync(topic))
           .orElse(List.of())
+          .contains(lane.subscriber())) {
+        return List.of();
+      }
+      return pulsar
+          .call(admin -> admin.topics().peekMessagesAsync(topic, lane.subscriber(), 100))
           .stream()
           .map(message -> Stamp.parse(message.getProperty(Stamp.HEADER)))
           .toList();
