@@ -202,8 +202,7 @@ final class RouteComparison {
     boolean passes = pool.verdict() == Verdict.PASS;
     List<String> reasons =
         passes
-            ? List.of(
-                "passes on the route's pooled evidence: it has too few copies to judge alone, and all were delivered")
+            ? List.of("passes on the route's pooled evidence: it has too few copies to judge alone")
             : List.of(
                 alone.reasons().get(0),
                 "the route's pooled evidence does not pass either: " + pool.reasons().get(0));
