@@ -2,6 +2,7 @@ package dev.hopover.publisher;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+import static org.awaitility.Awaitility.await;
 
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Channel;
@@ -147,6 +148,11 @@ final class Brokers implements AutoCloseable {
 
   String queue(Role role) {
     return role == Role.LIVE ? route + ".acme" : "hopover.shadow." + route + "." + SUBSCRIPTION;
+  }
+
+  void awaitNoLiveProducer() {
+    await()
+        .until(() -> admin.topics().getStats(topic(Role.LIVE, "acme")).getPublishers().isEmpty());
   }
 
   String topic(Role role, String customer) {

@@ -132,15 +132,7 @@ class IsolationTest extends OnBrokers {
             .producerIdle(Duration.ofMillis(500))
             .open()) {
       publisher.publish(brokers.message("first").build()).join();
-      await()
-          .until(
-              () ->
-                  brokers
-                      .admin
-                      .topics()
-                      .getStats(brokers.topic(Role.LIVE, "acme"))
-                      .getPublishers()
-                      .isEmpty());
+      brokers.awaitNoLiveProducer();
       publisher.publish(brokers.message("second").build()).join();
     }
 

@@ -139,15 +139,7 @@ class LiveSideTest extends OnBrokers {
       List<CompletableFuture<Confirmation>> inDoubt =
           storedButUnconfirmed(publisher, Stage.CUTOVER, wire);
       wire.unplug();
-      await()
-          .until(
-              () ->
-                  brokers
-                      .admin
-                      .topics()
-                      .getStats(brokers.topic(Role.LIVE, "acme"))
-                      .getPublishers()
-                      .isEmpty());
+      brokers.awaitNoLiveProducer();
 
       // The first wait for the circuit to open, and the others find it so.
       for (int round = 0; round < 2; round++) {
@@ -213,15 +205,7 @@ class LiveSideTest extends OnBrokers {
         .extracting(Brokers.Arrival::payload)
         .containsExactly("pulsar");
     assertThat(brokers.drain(Broker.PULSAR, Role.SHADOW)).isEmpty();
-    await()
-        .until(
-            () ->
-                brokers
-                    .admin
-                    .topics()
-                    .getStats(brokers.topic(Role.LIVE, "acme"))
-                    .getPublishers()
-                    .isEmpty());
+    brokers.awaitNoLiveProducer();
   }
 
   @Test
