@@ -3,6 +3,7 @@ package dev.hopover;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -54,6 +55,15 @@ public final class Words {
       unit = next.getKey();
     }
     return rounded(amount) + " " + unit;
+  }
+
+  /** Like "'a', 'b' and 7 more". */
+  public static String some(Collection<String> names, int shown) {
+    return names.stream()
+            .limit(shown)
+            .map(name -> "'" + name + "'")
+            .collect(Collectors.joining(", "))
+        + (names.size() > shown ? " and " + number(names.size() - shown) + " more" : "");
   }
 
   public static String number(long count) {

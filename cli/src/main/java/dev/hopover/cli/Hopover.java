@@ -31,6 +31,7 @@ import picocli.CommandLine.ScopeType;
     subcommands = {
       DemoCommand.class,
       SandboxCommand.class,
+      PlanCommand.class,
       RunCommand.class,
       TraceCommand.class,
       FlagsCommand.class,

@@ -9,11 +9,11 @@ import dev.hopover.HopoverException;
 import dev.hopover.Stamp;
 import dev.hopover.UnreachableException;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeUnit;
@@ -43,7 +43,11 @@ public final class ConfirmedChannel {
   private final Channel channel;
   private final ConcurrentNavigableMap<Long, Unconfirmed> unconfirmed =
       new ConcurrentSkipListMap<>();
-  private final Set<String> returnedStamps = ConcurrentHashMap.newKeySet();
+
+  /**
+   * Counted, since adopted messages can have equal stamps. Only the connection's thread uses it.
+   */
+  private final Map<List<String>, Integer> returns = new HashMap<>();
 
   /** Counted here, because some client versions use up a number on a message that they refuse. */
   private long nextTag = 1;
@@ -52,7 +56,10 @@ public final class ConfirmedChannel {
     this.channel = channel;
     channel.confirmSelect();
     // A return has no tag, and comes just before an ack for the same message.
-    channel.addReturnListener(returned -> returnedStamps.add(stampOf(returned.getProperties())));
+    channel.addReturnListener(
+        returned ->
+            returns.merge(
+                identity(returned.getRoutingKey(), returned.getProperties()), 1, Integer::sum));
     channel.addConfirmListener(
         (tag, multiple) -> settle(tag, multiple, this::acked),
         (tag, multiple) -> settle(tag, multiple, sent -> sent.answer().complete(Answer.REFUSED)));
@@ -72,7 +79,7 @@ public final class ConfirmedChannel {
    * @throws UnreachableException if the channel had closed, and nothing left
    */
   public CompletableFuture<Answer> publish(Publish publish, byte[] payload) {
-    Unconfirmed sent = new Unconfirmed(publish.properties(), new CompletableFuture<>());
+    Unconfirmed sent = new Unconfirmed(publish, new CompletableFuture<>());
     unconfirmed.put(nextTag, sent);
     try {
       channel.basicPublish(
@@ -133,8 +140,12 @@ public final class ConfirmedChannel {
   }
 
   private void acked(Unconfirmed sent) {
-    boolean returned =
-        !returnedStamps.isEmpty() && returnedStamps.remove(stampOf(sent.properties()));
+    List<String> identity =
+        returns.isEmpty()
+            ? List.of()
+            : identity(sent.publish().routingKey(), sent.publish().properties());
+    boolean returned = returns.containsKey(identity);
+    returns.computeIfPresent(identity, (same, count) -> count == 1 ? null : count - 1);
     sent.answer().complete(returned ? Answer.UNROUTABLE : Answer.STORED);
   }
 
@@ -151,9 +162,9 @@ public final class ConfirmedChannel {
     }
   }
 
-  private static String stampOf(AMQP.BasicProperties properties) {
-    return String.valueOf(properties.getHeaders().get(Stamp.HEADER));
+  private static List<String> identity(String routingKey, AMQP.BasicProperties properties) {
+    return List.of(routingKey, String.valueOf(properties.getHeaders().get(Stamp.HEADER)));
   }
 
-  private record Unconfirmed(AMQP.BasicProperties properties, CompletableFuture<Answer> answer) {}
+  private record Unconfirmed(Publish publish, CompletableFuture<Answer> answer) {}
 }

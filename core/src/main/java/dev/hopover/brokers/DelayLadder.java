@@ -5,6 +5,9 @@ import dev.hopover.Role;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Function;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Delays of any length from TTL and dead-lettering. RabbitMQ expires only the head of a queue, so
@@ -31,6 +34,16 @@ public record DelayLadder(String prefix, String target, Role role) {
         return level;
       }
     }
+  }
+
+  /** How long a message with these headers has yet to wait once it has left its present queue. */
+  public static long millisBelow(long queueTtlMillis, Function<String, @Nullable String> header) {
+    long millis = 0;
+    int level = 0;
+    for (long step = TICK_MILLIS; step * 10 <= queueTtlMillis; step *= 10) {
+      millis += step * NumberUtils.toInt(header.apply(HEADER + level++));
+    }
+    return millis;
   }
 
   String exchange(int level) {

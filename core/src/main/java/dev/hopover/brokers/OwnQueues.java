@@ -5,7 +5,9 @@ import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Words;
 import dev.hopover.config.Config;
+import dev.hopover.config.Mirroring;
 import dev.hopover.config.RabbitRoute.Delays;
+import dev.hopover.config.RabbitRoute.QueueType;
 import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.names.Template;
@@ -23,9 +25,13 @@ public final class OwnQueues {
   /** RabbitMQ also routes by these headers, which could lead a copy to queues not meant for it. */
   public static final Set<String> ROUTING_HEADERS = Set.of("CC", "BCC");
 
-  private static final String NOWHERE = "hopover.nowhere";
+  /** Where sealed queues send their dead letters. Nothing may have this name. */
+  public static final String NOWHERE = "hopover.nowhere";
+
   private static final String ADDRESSEE_HEADER = "hopover-to-";
   private static final long SHADOW_QUEUE_BYTES = 256 << 20;
+
+  private static final int SMALLEST_MESSAGE_BYTES = 256;
 
   private final String prefix;
   private final boolean rehearsal;
@@ -60,6 +66,11 @@ public final class OwnQueues {
    */
   public String shadowQueue(Route route, String subscriber) {
     return stem(route, Role.SHADOW) + '.' + subscriber + (route.ordered() ? "/ordered" : "");
+  }
+
+  /** Holds what 'hopover mirror' has yet to take. */
+  public String tap(Route route) {
+    return prefix + "mirror." + route.name();
   }
 
   public String deadLetters(Route route, Lane lane) {
@@ -133,6 +144,21 @@ public final class OwnQueues {
         role == Role.SHADOW
             ? Map.of("x-overflow", "drop-head")
             : Map.of("x-queue-type", Words.of(route.rabbitmq().queueType())));
+    if (role == Role.LIVE && route.rabbitmq().queueType() == QueueType.QUORUM) {
+      // A replay gives back what it does not take, and from 4.0 on 20 returns drop a message.
+      arguments.put("x-delivery-limit", Integer.MAX_VALUE);
+    }
+    return arguments;
+  }
+
+  /** Dropping its oldest, since a refusal would nack the application's publish. */
+  public static Map<String, Object> tapArguments(Mirroring mirror) {
+    Map<String, Object> arguments = new HashMap<>(sealed());
+    arguments.putAll(bounded(mirror.maxBytes()));
+    arguments.put("x-overflow", "drop-head");
+    // The limit on bytes counts only bodies, which may be empty.
+    arguments.put("x-max-length", Math.max(1, mirror.maxBytes() / SMALLEST_MESSAGE_BYTES));
+    arguments.put("x-expires", Math.max(1, mirror.expiry().toMillis()));
     return arguments;
   }
 
@@ -178,7 +204,8 @@ public final class OwnQueues {
     return rehearsal ? prefix + "queues" : "";
   }
 
-  private String stem(Route route, Role role) {
+  /** How the names of the route's queues and exchanges for such copies begin. */
+  public String stem(Route route, Role role) {
     return prefix + Words.of(role) + '.' + route.name();
   }
 }

@@ -8,6 +8,7 @@ import com.rabbitmq.client.LongString;
 import com.rabbitmq.client.impl.ValueReader;
 import com.rabbitmq.client.impl.ValueWriter;
 import dev.hopover.BadInputException;
+import dev.hopover.Stamp;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -26,6 +27,9 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.Producer;
+import org.apache.pulsar.client.api.TypedMessageBuilder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,6 +91,31 @@ public final class PropertyMapping {
               "amqp-app-id", AMQP.BasicProperties::getAppId, AMQP.BasicProperties.Builder::appId));
 
   private PropertyMapping() {}
+
+  public static boolean isFor(Message<?> message, String subscriber) {
+    String names = message.getProperty(SUBSCRIBERS);
+    return names == null || List.of(names.split(",", -1)).contains(subscriber);
+  }
+
+  /** A copy for every subscriber, that is due at once. */
+  public static TypedMessageBuilder<byte[]> toPulsar(
+      Producer<byte[]> producer,
+      byte[] payload,
+      Stamp stamp,
+      AMQP.BasicProperties properties,
+      @Nullable String routingKey,
+      @Nullable String orderingKey) {
+    TypedMessageBuilder<byte[]> copy =
+        producer
+            .newMessage()
+            .value(payload)
+            .properties(toPulsar(properties))
+            .property(Stamp.HEADER, stamp.encode());
+    if (routingKey != null) {
+      copy.property(ROUTING_KEY, routingKey);
+    }
+    return orderingKey == null ? copy : copy.key(orderingKey);
+  }
 
   public static Map<String, String> toPulsar(AMQP.BasicProperties amqp) {
     Map<String, String> pulsar = new HashMap<>();

@@ -22,6 +22,9 @@ public final class Provisioner {
   /** How long a shadow copy may wait in a retry or dead-letter topic. */
   public static final Duration SHADOW_RETRY_TTL = Retry.LONGEST_PAUSE.plus(Route.SHADOW_AGE);
 
+  /** The properties of a namespace that Hopover created, and so may remove. */
+  public static final Map<String, String> MADE_BY_HOPOVER = Map.of("made-by", "hopover");
+
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
   private final Config config;
@@ -70,7 +73,7 @@ public final class Provisioner {
 
   private CompletableFuture<Void> namespace(
       String name, Role role, @Nullable Duration ttl, @Nullable Duration retention) {
-    Map<String, Object> policies = new HashMap<>();
+    Map<String, Object> policies = new HashMap<>(Map.of("properties", MADE_BY_HOPOVER));
     if (ttl != null) {
       policies.put("message_ttl_in_seconds", seconds(ttl));
     }

@@ -2,6 +2,7 @@ package dev.hopover.brokers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.rabbitmq.client.ConnectionFactory;
 import dev.hopover.BadInputException;
@@ -21,7 +22,7 @@ import java.util.Base64;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where RabbitMQ's management API is, how to sign in, and the one call that a library needs. */
+/** Where RabbitMQ's management API is, how to sign in, and how to read from it. */
 public final class RabbitHttp {
   public static final Duration TIMEOUT = Duration.ofSeconds(30);
 
@@ -78,13 +79,18 @@ public final class RabbitHttp {
   }
 
   /** Without their statistics, which cost the broker far more. */
-  public synchronized List<String> queueNames() {
-    URI address =
-        URI.create(
-            api()
-                + "queues/"
-                + URLEncoder.encode(vhost, UTF_8).replace("+", "%20")
-                + "?columns=name&disable_stats=true");
+  public List<String> queueNames() {
+    return get("queues/" + encode(vhost) + "?columns=name&disable_stats=true")
+        .findValuesAsText("name");
+  }
+
+  /** As one part of a path. */
+  public static String encode(String name) {
+    return URLEncoder.encode(name, UTF_8).replace("+", "%20");
+  }
+
+  public synchronized JsonNode get(String path) {
+    URI address = URI.create(api() + path);
     if (client == null) {
       client = Connections.http(settings.tls());
     }
@@ -96,7 +102,7 @@ public final class RabbitHttp {
       if (response.statusCode() != HttpURLConnection.HTTP_OK) {
         throw new IOException("HTTP " + response.statusCode());
       }
-      return new ObjectMapper().readTree(response.body()).findValuesAsText("name");
+      return new ObjectMapper().readTree(response.body());
     } catch (IOException e) {
       throw failure(e);
     } catch (InterruptedException e) {

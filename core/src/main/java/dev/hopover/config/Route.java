@@ -36,6 +36,7 @@ public record Route(
     double rateLimit,
     Simulation shadow,
     ShadowCopies shadowCopies,
+    Mirroring mirror,
     Gates gates,
     boolean drill) {
   /** How long a shadow copy is kept after the latest time at which it can be due. */

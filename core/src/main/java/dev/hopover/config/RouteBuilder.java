@@ -35,6 +35,7 @@ public final class RouteBuilder {
   private Duration maxDelay = Duration.ZERO;
   private Simulation shadow = Simulation.DEFAULT;
   private ShadowCopies shadowCopies = ShadowCopies.ALL;
+  private Mirroring mirror = Mirroring.DEFAULT;
   private double rateLimit;
   private boolean declare;
   private boolean batching;
@@ -161,6 +162,11 @@ public final class RouteBuilder {
     return this;
   }
 
+  RouteBuilder mirror(Mirroring mirror) {
+    this.mirror = mirror;
+    return this;
+  }
+
   public RouteBuilder gates(Gates gates) {
     this.gates = gates;
     return this;
@@ -198,6 +204,7 @@ public final class RouteBuilder {
             rateLimit,
             shadow,
             shadowCopies,
+            mirror,
             gates == null ? Gates.defaults(guarantee) : gates,
             drill);
     RouteChecks.check(route);

@@ -27,6 +27,7 @@ public final class RouteSection {
           "retry",
           "rate-limit",
           "shadow",
+          "mirror",
           "gates",
           "drill");
   private static final int MAX_PARTITIONS = 1000;
@@ -57,6 +58,7 @@ public final class RouteSection {
             .rateLimit(section.get("rate-limit").or(0.0, Quantities::rate))
             .shadow(simulation(section.get("shadow")))
             .shadowCopies(shadowCopies(section.get("shadow")))
+            .mirror(Mirroring.read(section.get("mirror")))
             .gates(gates(section.get("gates"), guarantee))
             .drill(section.get("drill").flag());
     rabbitmq(section.get("rabbitmq"), route);

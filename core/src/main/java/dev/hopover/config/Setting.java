@@ -80,6 +80,20 @@ public final class Setting {
     }
   }
 
+  public static Setting of(String source, Map<String, ?> settings) {
+    return new Setting(source, "", 1, new Yaml().represent(settings));
+  }
+
+  /** Nested maps and lists as a file for people to edit. */
+  public static String yaml(Map<String, ?> settings) {
+    DumperOptions style = new DumperOptions();
+    style.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+    style.setDereferenceAliases(true);
+    style.setSplitLines(false);
+    style.setNonPrintableStyle(DumperOptions.NonPrintableStyle.ESCAPE);
+    return new Yaml(style).dump(settings);
+  }
+
   public boolean isPresent() {
     return node != null;
   }

@@ -8,6 +8,7 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Moved;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
@@ -22,6 +23,7 @@ import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import dev.hopover.evidence.ProcessEvent.Tapped;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -75,6 +77,7 @@ public final class EventDecoder {
       case INCIDENT -> new Incident(at, BROKERS[count()], TROUBLES[count()], flag());
       case FLAGS_SEEN -> new FlagsSeen(at, text(), text());
       case BROKER_SEEN -> new BrokerSeen(at, BROKERS[count()], text(), settings());
+      case TAPPED -> new Tapped(at, word(), signed(), number(), number());
       case PUBLISHED ->
           new Published(
               at,
@@ -103,6 +106,18 @@ public final class EventDecoder {
       case RECEIVED -> new Received(at, stream(), number(), lane(), count(), flag(), lastFlag());
       case REQUEUED ->
           new Requeued(at, stream(), number(), lane(), count(), at + signed(), word(), position());
+      case MOVED ->
+          new Moved(
+              at,
+              stream(),
+              number(),
+              lane(),
+              flag(),
+              BROKERS[count()],
+              at + signed(),
+              at + signed(),
+              word(),
+              position());
       case SETTLED -> new Settled(at, stream(), number(), lane(), SETTLEMENTS[count()]);
     };
   }

@@ -6,6 +6,7 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Moved;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
@@ -19,6 +20,7 @@ import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import dev.hopover.evidence.ProcessEvent.Tapped;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -120,6 +122,16 @@ public final class EventEncoder {
       position(requeued.position());
       return RecordType.REQUEUED;
     }
+    if (event instanceof Moved moved) {
+      lane(moved.lane());
+      flag(moved.fromLiveQueue());
+      number(ordinal(moved.to()));
+      signed(moved.confirmedAt() - moved.at());
+      signed(moved.dueAt() - moved.at());
+      word(moved.destination());
+      position(moved.position());
+      return RecordType.MOVED;
+    }
     Settled settled = (Settled) event;
     lane(settled.lane());
     number(ordinal(settled.settlement()));
@@ -170,6 +182,13 @@ public final class EventEncoder {
       list(List.copyOf(seen.settings().keySet()));
       seen.settings().values().forEach(this::text);
       return RecordType.BROKER_SEEN;
+    }
+    if (event instanceof Tapped tapped) {
+      word(tapped.route());
+      signed(tapped.tap());
+      number(tapped.taken());
+      number(tapped.dropped());
+      return RecordType.TAPPED;
     }
     if (event instanceof Gap gap) {
       signed(gap.from() - gap.at());

@@ -70,14 +70,13 @@ public final class Journal implements AutoCloseable {
   }
 
   public static Journal open(Config config, Clock clock) {
+    return open(config, Origin.of(config), clock);
+  }
+
+  public static Journal open(Config config, Origin origin, Clock clock) {
     Journal journal =
         new Journal(
-            config.evidence(),
-            new SecureRandom().nextLong(),
-            Origin.of(config),
-            clock,
-            PART_BYTES,
-            MAX_PARTS);
+            config.evidence(), new SecureRandom().nextLong(), origin, clock, PART_BYTES, MAX_PARTS);
     if (config.shipping() != null) {
       journal.shipper =
           new Shipper(config.shipping(), config.evidence(), journal.id, journal::flush);

@@ -22,6 +22,7 @@ public sealed interface MessageEvent extends Event {
     /** Whether the broker gets an ack after it. */
     default boolean acks() {
       return this instanceof Requeued
+          || (this instanceof Moved moved && moved.fromLiveQueue())
           || (this instanceof Settled settled && settled.settlement() != Settlement.NACK);
     }
   }
@@ -107,6 +108,30 @@ public sealed interface MessageEvent extends Event {
       String destination,
       @Nullable Position position)
       implements OnLane {}
+
+  /**
+   * A drain or a replay stored a subscriber's live copy anew, and was about to ack the one in hand.
+   *
+   * @param at when it began to send, since the copy may be handled before its confirm comes
+   * @param lane where the copy was
+   * @param fromLiveQueue false if it waited elsewhere, for its time or as a dead letter
+   */
+  record Moved(
+      long at,
+      StreamId stream,
+      long sequence,
+      Lane lane,
+      boolean fromLiveQueue,
+      Broker to,
+      long confirmedAt,
+      long dueAt,
+      String destination,
+      @Nullable Position position)
+      implements OnLane {
+    public Lane target() {
+      return new Lane(lane.route(), lane.subscriber(), to, lane.role());
+    }
+  }
 
   /** A consumer finished with a copy, and was about to tell the broker. */
   record Settled(long at, StreamId stream, long sequence, Lane lane, Settlement settlement)

@@ -42,6 +42,16 @@ public sealed interface ProcessEvent extends Event {
   record BrokerSeen(long at, Broker broker, String version, Map<String, String> settings)
       implements ProcessEvent {}
 
+  /**
+   * A mirror's queue so far. Both counts run from its creation, over all the processes that read
+   * it.
+   *
+   * @param tap random for each such queue
+   * @param dropped a lower bound on the messages that overflowed it, or were left in it
+   */
+  record Tapped(long at, String route, long tap, long taken, long dropped)
+      implements ProcessEvent {}
+
   /** Records between the two times are missing. */
   record Gap(long at, long from) implements ProcessEvent {}
 

@@ -16,5 +16,7 @@ enum RecordType {
   REQUEUED,
   INCIDENT,
   FLAGS_SEEN,
-  BROKER_SEEN
+  BROKER_SEEN,
+  MOVED,
+  TAPPED
 }

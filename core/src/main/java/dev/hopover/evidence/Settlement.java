@@ -4,6 +4,5 @@ package dev.hopover.evidence;
 public enum Settlement {
   ACK,
   NACK,
-  DEAD_LETTER,
-  MOVED
+  DEAD_LETTER
 }

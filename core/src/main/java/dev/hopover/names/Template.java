@@ -2,10 +2,12 @@ package dev.hopover.names;
 
 import dev.hopover.BadInputException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
@@ -21,6 +23,7 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 public record Template(List<String> literals, List<String> variables) {
   public static final String CUSTOMER = "customer";
 
+  static final String VALUE = "(.+?)";
   private static final Pattern VARIABLE = Pattern.compile("\\{([A-Za-z][\\w-]*)}");
 
   public static Template parse(String text) {
@@ -84,24 +87,58 @@ public record Template(List<String> literals, List<String> variables) {
     return new Template(around, left);
   }
 
-  /** The customer in one of the template's names. Where that is ambiguous, variables end early. */
+  /** The customer in one of the template's names. */
   public Optional<String> customerIn(String name) {
-    return customerIn(
-        name, literals.stream().map(Pattern::quote).collect(Collectors.joining("(.+?)")));
+    return variables.contains(CUSTOMER)
+        ? reader().apply(name).map(values -> values.get(CUSTOMER))
+        : Optional.empty();
+  }
+
+  /** Reads the values out of the template's names. Where that is ambiguous, variables end early. */
+  public Function<String, Optional<Map<String, String>>> reader() {
+    return reader(literals.stream().map(Pattern::quote).collect(Collectors.joining(VALUE)));
+  }
+
+  /** The same for routing keys, where the words * and # mean what they do on a topic exchange. */
+  public Function<String, Optional<Map<String, String>>> keyReader() {
+    StringBuilder regex = new StringBuilder();
+    for (String word : toString().split("\\.", -1)) {
+      regex.append(
+          switch (word) {
+            case "#" -> "(?:\\..*?)?";
+            case "*" -> "\\.[^.]*";
+            default ->
+                "\\."
+                    + parse(word).literals.stream()
+                        .map(Pattern::quote)
+                        .collect(Collectors.joining(VALUE));
+          });
+    }
+    return reader(regex.toString()).compose(key -> "." + key);
   }
 
   /** The regex has a group for each variable. */
-  Optional<String> customerIn(String name, String regex) {
-    Matcher values = Pattern.compile(regex, Pattern.DOTALL).matcher(name);
-    return variables.contains(CUSTOMER) && values.matches()
-        ? Optional.of(values.group(variables.indexOf(CUSTOMER) + 1))
-        : Optional.empty();
+  Function<String, Optional<Map<String, String>>> reader(String regex) {
+    Pattern pattern = Pattern.compile(regex, Pattern.DOTALL);
+    return name -> {
+      Matcher found = pattern.matcher(name);
+      if (!found.matches()) {
+        return Optional.empty();
+      }
+      Map<String, String> values = new HashMap<>();
+      for (int i = 0; i < variables.size(); i++) {
+        values.putIfAbsent(variables.get(i), found.group(i + 1));
+      }
+      return Optional.of(values);
+    };
   }
 
   /** Whether a name of the other template could be taken for one of this, or the reverse. */
   boolean overlaps(Template other) {
     if (variables.isEmpty()) {
-      return other.pattern().matcher(toString()).matches();
+      return other.variables.isEmpty()
+          ? equals(other)
+          : other.pattern().matcher(toString()).matches();
     }
     if (other.variables.isEmpty()) {
       return other.overlaps(this);

@@ -4,6 +4,7 @@ import dev.hopover.BadInputException;
 import dev.hopover.Lane;
 import dev.hopover.Role;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -107,16 +108,23 @@ public record TopicTemplate(NamespaceTemplate namespace, Template name) {
 
   /** The customer of one of the route's live topics. A very long name does not come back whole. */
   public Optional<String> customerIn(String topic) {
+    return Optional.ofNullable(valuesIn(topic).get(Template.CUSTOMER));
+  }
+
+  /** The values of its variables, as far as the name fits. */
+  public Map<String, String> valuesIn(String topic) {
     String inNamespace = namespaceOf(topic);
-    return namespace
+    Map<String, String> values = new HashMap<>();
+    name.reader(regex(index -> Template.VALUE))
+        .apply(withoutPartition(topic).substring(topic.lastIndexOf('/') + 1))
+        .ifPresent(values::putAll);
+    namespace
         .name()
-        .customerIn(inNamespace.substring(inNamespace.indexOf('/') + 1))
-        .or(
-            () ->
-                name.customerIn(
-                    withoutPartition(topic).substring(topic.lastIndexOf('/') + 1),
-                    regex(index -> "(.+?)")))
-        .map(Escapes::read);
+        .reader()
+        .apply(inNamespace.substring(inNamespace.indexOf('/') + 1))
+        .ifPresent(values::putAll);
+    values.replaceAll((variable, value) -> Escapes.read(value));
+    return values;
   }
 
   /** Whether a topic of the other template could be taken for one of this, or the reverse. */

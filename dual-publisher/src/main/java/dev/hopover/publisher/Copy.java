@@ -2,6 +2,7 @@ package dev.hopover.publisher;
 
 import dev.hopover.Role;
 import dev.hopover.Stamp;
+import dev.hopover.brokers.Fault;
 import dev.hopover.config.Guarantee;
 import dev.hopover.evidence.Position;
 import dev.hopover.evidence.Result;

@@ -2,6 +2,7 @@ package dev.hopover.publisher;
 
 import dev.hopover.Broker;
 import dev.hopover.Stage;
+import dev.hopover.brokers.Fault;
 import dev.hopover.evidence.Result;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

@@ -8,6 +8,7 @@ import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.Words;
 import dev.hopover.brokers.Embedding;
+import dev.hopover.brokers.Fault;
 import dev.hopover.evidence.Journal;
 import dev.hopover.evidence.MessageEvent.Attempted;
 import dev.hopover.evidence.Position;

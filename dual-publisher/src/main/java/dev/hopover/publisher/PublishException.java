@@ -2,6 +2,7 @@ package dev.hopover.publisher;
 
 import dev.hopover.Broker;
 import dev.hopover.HopoverException;
+import dev.hopover.brokers.Fault;
 import dev.hopover.evidence.Result;
 
 /** The live broker did not confirm a message. */

@@ -2,6 +2,7 @@ package dev.hopover.publisher;
 
 import dev.hopover.Role;
 import dev.hopover.brokers.Embedding;
+import dev.hopover.brokers.PulsarProducers;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

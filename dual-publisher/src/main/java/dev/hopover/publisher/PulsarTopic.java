@@ -3,8 +3,10 @@ package dev.hopover.publisher;
 import static java.util.Objects.requireNonNull;
 
 import dev.hopover.Role;
-import dev.hopover.Stamp;
+import dev.hopover.brokers.Fault;
 import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.brokers.PulsarFaults;
+import dev.hopover.brokers.PulsarProducers;
 import dev.hopover.config.Guarantee;
 import dev.hopover.config.Route;
 import dev.hopover.evidence.Position;
@@ -140,20 +142,18 @@ final class PulsarTopic {
   private static TypedMessageBuilder<byte[]> outgoing(Producer<byte[]> to, Copy copy) {
     Message message = copy.envelope.message();
     TypedMessageBuilder<byte[]> outgoing =
-        to.newMessage()
-            .value(message.payload)
-            .properties(PropertyMapping.toPulsar(message.properties))
-            .property(Stamp.HEADER, copy.stamp().encode());
-    if (message.routingKey != null) {
-      outgoing.property(PropertyMapping.ROUTING_KEY, message.routingKey);
-    }
+        PropertyMapping.toPulsar(
+            to,
+            message.payload,
+            copy.stamp(),
+            message.properties,
+            message.routingKey,
+            message.orderingKey);
     Audience audience = copy.envelope.audience();
     if (!audience.isEveryone()) {
       outgoing.property(PropertyMapping.SUBSCRIBERS, String.join(",", audience.names()));
     }
-    if (message.orderingKey != null) {
-      outgoing.key(message.orderingKey);
-    }
+
     if (copy.envelope.delayed()) {
       outgoing.deliverAt(copy.envelope.dueAtMillis());
     }

@@ -5,6 +5,7 @@ import dev.hopover.BadInputException;
 import dev.hopover.Role;
 import dev.hopover.Words;
 import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Fault;
 import dev.hopover.brokers.RabbitLine;
 import dev.hopover.config.Config;
 import dev.hopover.config.Guarantee;

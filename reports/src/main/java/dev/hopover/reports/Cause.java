@@ -25,6 +25,10 @@ enum Cause {
       "a consumer leaving",
       "A consumer left or was killed with work in hand, and the broker gave that to another.",
       "Stop consumers with SIGTERM and time to finish, and have handlers bear being started twice."),
+  MOVED_TWICE(
+      "a drain or replay that was cut short",
+      "It was stopped between storing a message anew and acking the old one, so both were handled.",
+      "Have consumers skip ids that they have handled."),
   UNEXPLAINED(
       "no recorded event",
       "No consumer left and no connection broke, so the message was stored twice, or an ack went astray.",
@@ -39,6 +43,10 @@ enum Cause {
       "Give the queue a single active consumer."),
   DECLARED_TTL("the declared TTL", "Raise the TTL, or add consumers, if these messages mattered."),
   SHADOW_BOUND("a shadow destination's age bound", "Keep 'hopover shadow' running."),
+  TAP_OVERFLOW(
+      "the mirror's queue overflowed",
+      "The mirror was stopped or too slow, so its queue dropped these before Pulsar saw them. Whose they were is not known.",
+      "Keep 'hopover mirror' running, raise the route's mirror.max-size, or shadow fewer customers."),
   NOT_OBSERVED(
       "no consumer keeps evidence",
       "Run 'hopover shadow' for the shadow copies. Live copies can be compared only if their consumers use DualConsumer or a Recorder."),

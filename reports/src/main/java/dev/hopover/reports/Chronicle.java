@@ -72,9 +72,7 @@ final class Chronicle {
       for (End end : copy.ends()) {
         if (end.deliveries().arrived()) {
           record(
-              figures.lags,
-              end.deliveries().firstAt(),
-              end.deliveries().firstAt() - published.dueAt());
+              figures.lags, end.deliveries().firstAt(), end.deliveries().firstAt() - end.dueAt());
         }
         if (end.outcome().count() == Count.DELIVERED) {
           figures.delivered[index(end.outcome().leftAt())]++;

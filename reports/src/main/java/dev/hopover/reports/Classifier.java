@@ -7,14 +7,16 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Moved;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.Result;
-import dev.hopover.evidence.Settlement;
 import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Classifies one message from its whole history, in any order. It keeps no state. */
@@ -49,9 +51,33 @@ record Classifier(Observations observations, Rules rules) {
     if (fellBack(published, history)) {
       copies.add(copy(published, Broker.RABBITMQ, Role.LIVE, history));
     }
-    Published known = published;
-    receipts.removeIf(receipt -> isFor(known, copies, receipt.lane()));
+    movedCopies(published, history, copies);
+    receipts.removeIf(receipt -> hasEndOn(copies, receipt.lane()));
     return new Fate(history, published, copies, receipts);
+  }
+
+  /** A drain or replay gives a broker a live copy that was not published to it. */
+  private void movedCopies(Published published, List<MessageEvent> history, List<CopyFate> copies) {
+    Map<Lane, Moved> arrivals = null;
+    for (MessageEvent event : history) {
+      if (event instanceof Moved moved && !hasEndOn(copies, moved.target())) {
+        arrivals = arrivals == null ? new LinkedHashMap<>() : arrivals;
+        arrivals.putIfAbsent(moved.target(), moved);
+      }
+    }
+    for (Moved moved : arrivals == null ? List.<Moved>of() : arrivals.values()) {
+      Stay first = Stay.moved(moved, observations.lane(moved.target()), rules);
+      copies.add(
+          new CopyFate(
+              moved.to(),
+              Role.LIVE,
+              Count.CONFIRMED,
+              "",
+              Fate.Doubt.NONE,
+              moved.confirmedAt(),
+              0,
+              List.of(end(published, null, first, new Handling(moved.target(), history)))));
+    }
   }
 
   /** Then RabbitMQ has two copies: the shadow one, and the live one that Pulsar did not take. */
@@ -61,10 +87,12 @@ record Classifier(Observations observations, Rules rules) {
             .anyMatch(event -> event instanceof Attempted attempt && attempt.fallback());
   }
 
-  private static boolean isFor(Published published, List<CopyFate> copies, Lane lane) {
+  private static boolean hasEndOn(List<CopyFate> copies, Lane lane) {
     for (CopyFate copy : copies) {
-      if (isFor(published, copy.broker(), copy.role(), lane)) {
-        return true;
+      for (End end : copy.ends()) {
+        if (end.lane().equals(lane)) {
+          return true;
+        }
       }
     }
     return false;
@@ -91,7 +119,7 @@ record Classifier(Observations observations, Rules rules) {
       }
     }
     Attempted confirm = telling != null && telling.result() == Result.CONFIRMED ? telling : null;
-    if (confirm != null || arrived) {
+    if (confirm != null || arrived || isMirrored(published, broker)) {
       return confirmed(published, confirm, broker, role, history);
     }
     if (telling == null) {
@@ -157,21 +185,15 @@ record Classifier(Observations observations, Rules rules) {
       LaneRecord record = observations.lane(lane);
       Handling handling = new Handling(lane, history);
       Stay first = Stay.first(published, confirm, i, lane, record, rules);
-      Stay stay =
-          handling.lastRequeue == null ? first : Stay.later(handling.lastRequeue, record, rules);
-      Fate.Outcome outcome =
-          handling.ending == null
-              ? new Absence(stay, record, rules, observations.now()).explain()
-              : new Fate.Outcome(ending(handling.ending.settlement()), null, handling.ending.at());
-      ends.add(
-          new End(
-              stay,
-              outcome,
-              handling.deliveries(published, confirm, observations, rules.trustsClocks())));
+      ends.add(end(published, confirm, first, handling));
       skew = Math.max(skew, first.samples().skew(first));
       // A shadow consumer samples by its own clock, and there a cursor ahead of an ack is a skip.
-      if (role == Role.LIVE && handling.ending != null && handling.lastRequeue == null) {
-        skew = Math.max(skew, first.samples().ackSkew(first, handling.ending.at()));
+      if (role == Role.LIVE
+          && handling.ending != null
+          && handling.lastRequeue == null
+          && handling.arrival == null
+          && handling.ending.count() != Count.MOVED) {
+        skew = Math.max(skew, first.samples().ackSkew(first, handling.ending.leftAt()));
       }
     }
     return new CopyFate(
@@ -185,9 +207,31 @@ record Classifier(Observations observations, Rules rules) {
         ends);
   }
 
-  private static Count ending(Settlement settlement) {
-    return settlement == Settlement.MOVED
-        ? Count.MOVED
-        : settlement == Settlement.DEAD_LETTER ? Count.DEAD_LETTERED : Count.DELIVERED;
+  private End end(Published published, @Nullable Attempted confirm, Stay first, Handling handling) {
+    LaneRecord record = observations.lane(first.lane());
+    Moved arrival = handling.arrival;
+    Stay stay =
+        handling.lastRequeue != null
+            ? Stay.later(handling.lastRequeue, record, rules)
+            : arrival != null ? Stay.moved(arrival, record, rules) : first;
+    Fate.Outcome outcome =
+        handling.ending != null
+            ? handling.ending
+            : isMirrored(published, first.lane().broker())
+                ? new Fate.Outcome(Count.UNVERIFIED, Cause.NOT_OBSERVED, Fate.NEVER)
+                : new Absence(stay, record, rules, observations.now()).explain();
+    Deliveries deliveries =
+        handling.deliveries(published, confirm, observations, rules.trustsClocks());
+    // The time that a copy spent on the other broker is not this one's lag.
+    long dueAt =
+        arrival != null && deliveries.firstAt() >= arrival.at()
+            ? Math.max(published.dueAt(), arrival.at())
+            : published.dueAt();
+    return new End(stay, outcome, deliveries, dueAt, arrival != null);
+  }
+
+  /** A mirror's message came from RabbitMQ, where it has no stamp by which to follow it. */
+  private boolean isMirrored(Published published, Broker broker) {
+    return broker == Broker.RABBITMQ && observations.isMirror(published.stream().publisher());
   }
 }

@@ -126,13 +126,16 @@ public final class Comparison {
         readiness.verdict(),
         readiness.summary(),
         readiness,
-        NextStep.after(
-            customers, readiness.verdict(), scope.rehearsal(), scope.selection().window()),
+        pulsar.mirrored > 0 && readiness.verdict() == Verdict.PASS
+            ? NextStep.AFTER_MIRROR
+            : NextStep.after(
+                customers, readiness.verdict(), scope.rehearsal(), scope.selection().window()),
         observations.now() == 0
             ? null
             : new Report.Window(
                 Phrases.instant(scope.firstMoment()), Phrases.instant(observations.now())),
         scope.rehearsal(),
+        pulsar.mirrored > 0,
         new Report.Totals(rabbitmq.toCounts(), pulsar.toCounts()),
         Conclusions.findings(
             patterns,

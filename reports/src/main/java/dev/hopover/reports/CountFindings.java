@@ -129,10 +129,12 @@ record CountFindings(
             .sorted(Comparator.comparingLong(share).reversed())
             .toList();
     long others = hit.stream().map(CustomerResult::customer).distinct().count() - 1;
-    return ", of '%s' on %s%s."
-        .formatted(
-            hit.get(0).customer(),
-            hit.get(0).route(),
-            others == 0 ? "" : " and " + Phrases.count(others, "other customer"));
+    return hit.isEmpty()
+        ? "."
+        : ", of '%s' on %s%s."
+            .formatted(
+                hit.get(0).customer(),
+                hit.get(0).route(),
+                others == 0 ? "" : " and " + Phrases.count(others, "other customer"));
   }
 }

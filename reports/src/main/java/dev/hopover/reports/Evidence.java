@@ -6,7 +6,6 @@ import dev.hopover.config.Config;
 import dev.hopover.evidence.Event;
 import dev.hopover.evidence.JournalReader;
 import dev.hopover.evidence.MessageEvent;
-import dev.hopover.evidence.Origin;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.StoredJournal;
@@ -59,7 +58,7 @@ public final class Evidence implements AutoCloseable {
   public long readNew() {
     List<StoredJournal> journals =
         StoredJournal.findAll(config.evidence()).stream()
-            .filter(journal -> journal.origin() == Origin.of(config))
+            .filter(journal -> journal.origin().countsFor(config))
             .toList();
     if (!journals.stream().allMatch(journal -> reader(journal).canFollow(journal))) {
       forget();

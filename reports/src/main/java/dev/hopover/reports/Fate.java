@@ -56,8 +56,13 @@ record Fate(
     PERHAPS_ARRIVED
   }
 
-  /** How the copy ended for one subscriber. */
-  record End(Stay stay, Outcome outcome, Deliveries deliveries) {
+  /**
+   * How the copy ended for one subscriber.
+   *
+   * @param dueAt from when its lag counts
+   * @param movedIn whether a drain or a replay brought it here
+   */
+  record End(Stay stay, Outcome outcome, Deliveries deliveries, long dueAt, boolean movedIn) {
     Lane lane() {
       return stay.lane();
     }

@@ -4,6 +4,7 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Moved;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
@@ -15,16 +16,26 @@ import org.jspecify.annotations.Nullable;
 
 /** What one subscriber's consumers recorded of one copy. */
 final class Handling {
-  /** The first ack, dead letter or move. */
-  @Nullable Settled ending;
+  /** The first ack or dead letter that still stands, or a move to the other broker. */
+  Fate.@Nullable Outcome ending;
+
+  /** The last drain or replay that brought the copy here. */
+  @Nullable Moved arrival;
 
   /** The one that says where the copy is now, unless it has ended. */
   @Nullable Requeued lastRequeue;
 
   private final Lane lane;
   private final List<Received> receipts = new ArrayList<>(1);
+  private final long arrivedAt;
+  private final long movedAt;
+  private int arrivals;
   private int endings;
   private int nacks;
+
+  /** Those that a replay has undone. */
+  private int deadLetters;
+
   private int lastAttempt = 1;
   private long firstAt = Fate.NEVER;
   private long firstSettledAt = Fate.NEVER;
@@ -32,6 +43,20 @@ final class Handling {
 
   Handling(Lane lane, List<MessageEvent> history) {
     this.lane = lane;
+    Moved departure = null;
+    for (MessageEvent event : history) {
+      if (event instanceof Moved moved && moved.target().equals(lane)) {
+        arrival = arrival == null || moved.at() > arrival.at() ? moved : arrival;
+        arrivals++;
+      } else if (event instanceof Moved moved && moved.lane().equals(lane)) {
+        departure = departure == null || moved.at() > departure.at() ? moved : departure;
+      }
+    }
+    arrivedAt = arrival == null ? Long.MIN_VALUE : arrival.at();
+    movedAt = Math.max(arrivedAt, departure == null ? Long.MIN_VALUE : departure.at());
+    if (movedAt > arrivedAt) {
+      end(Count.MOVED, movedAt);
+    }
     for (MessageEvent event : history) {
       if (event instanceof Received receipt && receipt.lane().equals(lane)) {
         receipts.add(receipt);
@@ -50,7 +75,7 @@ final class Handling {
       @Nullable Attempted confirm,
       Observations observations,
       boolean trustClocks) {
-    long endedAt = ending == null || !trustClocks ? Fate.NEVER : ending.at();
+    long endedAt = ending == null || !trustClocks ? Fate.NEVER : ending.leftAt();
     int afterEnd = 0;
     boolean corrupt = false;
     for (Received receipt : receipts) {
@@ -61,7 +86,7 @@ final class Handling {
     // Two deliveries that overlap and are both acked did the work twice just the same.
     int duplicates = Math.max(Math.min(afterEnd, repeats), Math.max(0, endings - 1));
     int redelivered = Math.max(0, repeats - duplicates);
-    int retried = Math.min(redelivered, nacks + lastAttempt - 1);
+    int retried = Math.min(redelivered, nacks + lastAttempt - 1 + deadLetters * lastAttempt);
     return new Deliveries(
         firstAt,
         lastAt,
@@ -79,6 +104,9 @@ final class Handling {
 
   private Cause causeOfRepeat(
       Published published, @Nullable Attempted confirm, Observations observations) {
+    if (arrivals > 1 || (movedAt > arrivedAt) || (arrivals == 1 && deadLetters == 0)) {
+      return Cause.MOVED_TWICE;
+    }
     long lastReceipt = receipts.stream().mapToLong(Received::at).max().orElse(lastAt);
     if (receipts.stream().anyMatch(receipt -> receipt.publishAttempt() > 1)) {
       return Cause.PUBLISH_RETRY;
@@ -108,16 +136,27 @@ final class Handling {
     lastAt = Math.max(lastAt, settled.at());
     if (settled.settlement() == Settlement.NACK) {
       nacks++;
+    } else if (settled.settlement() == Settlement.ACK) {
+      end(Count.DELIVERED, settled.at());
+    } else if (settled.at() > movedAt) {
+      end(Count.DEAD_LETTERED, settled.at());
     } else {
-      endings++;
-      ending = ending == null || settled.at() < ending.at() ? settled : ending;
+      deadLetters++;
     }
+  }
+
+  private void end(Count count, long at) {
+    endings++;
+    ending = ending == null || at < ending.leftAt() ? new Fate.Outcome(count, null, at) : ending;
   }
 
   private void add(Requeued requeued) {
     firstAt = Math.min(firstAt, requeued.at());
     lastAt = Math.max(lastAt, requeued.at());
     lastAttempt = Math.max(lastAttempt, requeued.attempt());
+    if (requeued.at() < arrivedAt) {
+      return;
+    }
     if (lastRequeue == null
         || requeued.attempt() > lastRequeue.attempt()
         || (requeued.attempt() == lastRequeue.attempt() && requeued.at() > lastRequeue.at())) {

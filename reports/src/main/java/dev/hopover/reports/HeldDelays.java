@@ -43,7 +43,7 @@ final class HeldDelays implements Watch {
     for (CopyFate copy : fate.copies()) {
       copy.ends().stream()
           .filter(end -> end.deliveries().arrived())
-          .forEach(end -> add(end.lane(), published.dueAt(), end.deliveries().firstAt()));
+          .forEach(end -> add(end.lane(), end.dueAt(), end.deliveries().firstAt()));
     }
     latestDue = Math.max(latestDue, published.dueAt());
   }

@@ -7,6 +7,7 @@ import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Moved;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.evidence.MessageEvent.Requeued;
@@ -138,6 +139,13 @@ public record History(
                   ? ", in a batch sent again for a nack"
                   : ", marked as redelivered");
     }
+    if (event instanceof Moved moved) {
+      return "had it moved to %s%s, due at %s"
+          .formatted(
+              moved.to(),
+              place(moved.destination(), moved.position()),
+              Micros.toInstant(moved.dueAt()));
+    }
     if (event instanceof Requeued requeued) {
       return "stored it anew for attempt %d%s, due at %s"
           .formatted(
@@ -149,7 +157,6 @@ public record History(
       case ACK -> "acked it";
       case NACK -> "nacked it";
       case DEAD_LETTER -> "dead-lettered it";
-      case MOVED -> "moved it to the other broker";
     };
   }
 

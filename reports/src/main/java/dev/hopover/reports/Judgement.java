@@ -14,7 +14,8 @@ import java.util.function.Function;
  * @param quiet whether all that stands against a pass is that there are few copies
  */
 record Judgement(List<Gate> gates, boolean quiet) {
-  static Judgement of(Tallies tallies, Rules rules) {
+  /** The overflow is the share of the route's messages that a mirror's queue dropped. */
+  static Judgement of(Tallies tallies, Rules rules, double overflow) {
     Tally pulsar = tallies.total(Broker.PULSAR);
     long uncovered =
         pulsar.get(Count.SHED, Count.UNEXPECTED)
@@ -25,7 +26,7 @@ record Judgement(List<Gate> gates, boolean quiet) {
 
     List<Check> checks =
         new ArrayList<>(forEachSubscriber(tallies, rules, SubscriberGates::volume));
-    checks.add(coverage(pulsar, uncovered, rules.gates()));
+    checks.add(coverage(pulsar, uncovered, pulsar.mirrored == 0 ? 0 : overflow, rules.gates()));
     checks.add(publishes(pulsar, refused, rules.gates()));
     checks.addAll(forEachSubscriber(tallies, rules, SubscriberGates::faults));
     checks.addAll(forEachSubscriber(tallies, rules, SubscriberGates::timing));
@@ -86,24 +87,28 @@ record Judgement(List<Gate> gates, boolean quiet) {
         : check.inDoubt("they may have arrived where the evidence has a gap");
   }
 
-  private static Check coverage(Tally pulsar, long uncovered, Gates limits) {
+  private static Check coverage(Tally pulsar, long uncovered, double overflow, Gates limits) {
     double coverage =
-        Math.max(
-            0,
-            1
-                - Check.share(
-                    uncovered, pulsar.copies() + pulsar.get(Count.UNEXPECTED) + pulsar.unrecorded));
+        (1 - overflow)
+            * Math.max(
+                0,
+                1
+                    - Check.share(
+                        uncovered,
+                        pulsar.copies() + pulsar.get(Count.UNEXPECTED) + pulsar.unrecorded));
     return Check.needs(
         "coverage",
         "at least " + Words.percent(limits.minCoverage()),
         Words.percent(Math.floor(coverage * 1000) / 1000)
-            + (pulsar.unrecorded > 0
-                ? " (a publisher's journal has a gap)"
-                : pulsar.unanswered > 0
-                    ? " (a publisher's journal breaks off)"
-                    : uncovered > 0
-                        ? pulsar.mainCause(Count.SHED, Count.UNEXPECTED, Count.EXPIRED)
-                        : ""),
+            + (overflow > 0
+                ? " (" + Cause.TAP_OVERFLOW.text + ")"
+                : pulsar.unrecorded > 0
+                    ? " (a publisher's journal has a gap)"
+                    : pulsar.unanswered > 0
+                        ? " (a publisher's journal breaks off)"
+                        : uncovered > 0
+                            ? pulsar.mainCause(Count.SHED, Count.UNEXPECTED, Count.EXPIRED)
+                            : ""),
         coverage >= limits.minCoverage());
   }
 }

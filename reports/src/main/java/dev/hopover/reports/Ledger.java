@@ -14,6 +14,7 @@ import dev.hopover.evidence.MessageEvent.Received;
 import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,8 @@ final class Ledger {
               : "it arrived where it was not sent");
     }
     if (published != null) {
+      tallies.publishing(Broker.PULSAR).mirrored +=
+          observations.isMirror(published.stream().publisher()) ? 1 : 0;
       fate.copies().forEach(copy -> add(published, copy));
     }
   }
@@ -84,14 +87,16 @@ final class Ledger {
     count(publishing, copy.broker(), copy.publish(), 1, copy.cause());
     publishing.unanswered += copy.doubt() == Fate.Doubt.UNANSWERED ? 1 : 0;
     publishing.perhapsArrived += copy.doubt() == Fate.Doubt.PERHAPS_ARRIVED ? 1 : 0;
-    for (int i = 0; i < published.subscribers().size(); i++) {
-      Tally tally = tallies.of(published.subscribers().get(i), copy.broker());
+    for (String subscriber : copy.ends().isEmpty() ? published.subscribers() : List.<String>of()) {
+      Tally tally = tallies.of(subscriber, copy.broker());
       tally.delayed += published.delayed() ? 1 : 0;
       tally.late += copy.publish() == Count.SENDING && now - published.dueAt() > lagLimit ? 1 : 0;
-      if (!copy.ends().isEmpty()) {
-        add(tally, published, copy.ends().get(i));
-        addTiming(tally, published, copy.ends().get(i), copy.skew());
-      }
+    }
+    for (End end : copy.ends()) {
+      Tally tally = tallies.of(end.lane().subscriber(), copy.broker());
+      tally.delayed += published.delayed() ? 1 : 0;
+      add(tally, published, end);
+      addTiming(tally, published, end, copy.skew());
     }
   }
 
@@ -118,13 +123,13 @@ final class Ledger {
 
   private void addTiming(Tally tally, Published published, End end, long provenSkew) {
     boolean arrived = end.deliveries().arrived();
-    long lag = arrived ? end.deliveries().firstAt() - published.dueAt() : 0;
+    long lag = arrived ? end.deliveries().firstAt() - end.dueAt() : 0;
     long skew = Math.max(provenSkew, published.delayed() ? 0 : -lag);
     if (skew > 0) {
       count(tally, end.lane().broker(), Count.CLOCK_SKEW, 1, "");
       tally.worstSkew = Math.max(tally.worstSkew, skew);
     }
-    if (arrived) {
+    if (arrived && !end.movedIn()) {
       addOrder(tally, published, end);
     }
     if (arrived && (lag >= 0 || published.delayed())) {

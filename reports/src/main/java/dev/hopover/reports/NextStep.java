@@ -22,6 +22,11 @@ public record NextStep(String what, String command) {
           Count.UNVERIFIED);
   private static final String SHADOW_SOMEONE = "hopover flags set CUSTOMER shadow";
 
+  static final NextStep AFTER_MIRROR =
+      new NextStep(
+          "Publish through the library, which tests delays too and can cut over, and report again",
+          "hopover report");
+
   static NextStep after(
       List<CustomerResult> rows, Verdict verdict, boolean rehearsal, Duration window) {
     String where = rehearsal ? ", in the run's folder" : "";

@@ -2,6 +2,7 @@ package dev.hopover.reports;
 
 import dev.hopover.Broker;
 import dev.hopover.Lane;
+import dev.hopover.evidence.Origin;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.ProcessEvent.Attached;
 import dev.hopover.evidence.ProcessEvent.BrokerSeen;
@@ -10,7 +11,9 @@ import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.ProcessEvent.Incident;
+import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
+import dev.hopover.evidence.ProcessEvent.Tapped;
 import dev.hopover.evidence.Trouble;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -27,6 +30,7 @@ final class Observations {
   private static final long MAX_POINTS = 400_000;
 
   final Troubles troubles = new Troubles();
+  final Taps taps = new Taps();
 
   private final Map<Long, JournalState> writers = new HashMap<>();
   private final Map<Lane, LaneRecord> lanes = new HashMap<>();
@@ -42,6 +46,10 @@ final class Observations {
     now = Math.max(now, event.at());
     if (event instanceof Heartbeat) {
       writer.lastHeartbeat = event.at();
+    } else if (event instanceof Opened opened) {
+      writer.mirror = opened.origin() == Origin.MIRROR;
+    } else if (event instanceof Tapped tapped) {
+      taps.add(tapped);
     } else if (event instanceof Ended) {
       writer.ended = true;
     } else if (event instanceof Gap gap) {
@@ -135,6 +143,11 @@ final class Observations {
     return writer != null
         && writer.isRunning(now)
         && at >= writer.lastHeartbeat - JournalState.RUNNING_SLACK;
+  }
+
+  boolean isMirror(long publisher) {
+    JournalState writer = writers.get(publisher);
+    return writer != null && writer.mirror;
   }
 
   boolean isRunning(long publisher) {

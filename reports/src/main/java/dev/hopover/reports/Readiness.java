@@ -30,7 +30,7 @@ public record Readiness(long ready, long blocked, long shortOfEvidence, long not
   }
 
   /** The verdict in a sentence. */
-  public String sentence() {
+  String sentence(boolean mirrored) {
     long judged = ready + blocked + shortOfEvidence;
     if (judged == 0) {
       return "No customer has copies on Pulsar in this window.";
@@ -41,7 +41,11 @@ public record Readiness(long ready, long blocked, long shortOfEvidence, long not
           "None is blocked, but "
               + StringUtils.uncapitalize(share(shortOfEvidence, judged))
               + " short of evidence.";
-      case PASS -> share(ready, judged) + " ready for Pulsar.";
+      case PASS ->
+          share(ready, judged)
+              + (mirrored
+                  ? " passing, on traffic that came through a mirror."
+                  : " ready for Pulsar.");
     };
   }
 

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param verdict the worst among customers that have copies on Pulsar
  * @param window null without any evidence
  * @param rehearsal whether the traffic was a run's
+ * @param mirrored whether any of it came through a mirror
  */
 public record Report(
     int version,
@@ -21,6 +22,7 @@ public record Report(
     NextStep next,
     @Nullable Window window,
     boolean rehearsal,
+    boolean mirrored,
     Totals totals,
     List<Finding> findings,
     List<LagPoint> lag,
@@ -31,6 +33,11 @@ public record Report(
     List<CustomerResult> customers) {
 
   public static final int VERSION = 1;
+
+  /** The verdict in a sentence. */
+  public String sentence() {
+    return readiness.sentence(mirrored);
+  }
 
   /** ISO-8601 instants. The second is the evidence's last moment. */
   public record Window(String from, String to) {}

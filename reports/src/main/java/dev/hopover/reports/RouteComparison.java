@@ -26,6 +26,7 @@ final class RouteComparison {
   private final Classifier classifier;
   private final BacklogChart backlog;
   private final SlowLane slowLane;
+  private final Taps.Overflow overflow;
   private final WorkTimes workTimes = new WorkTimes();
   private final List<Watch> watches;
   private final List<Judged> judged = new ArrayList<>();
@@ -59,6 +60,7 @@ final class RouteComparison {
     classifier = new Classifier(observations, rules);
     backlog = new BacklogChart(observations, rules.name(), scope.firstMoment());
     slowLane = new SlowLane(rules, observations);
+    overflow = observations.taps.since(rules.name(), scope.from());
     watches = List.of(new Stalls(rules, observations), new HeldDelays(rules));
   }
 
@@ -76,7 +78,9 @@ final class RouteComparison {
       backlog.add(fate);
     }
     Stage stage = scope.selection().stage();
-    if (fate.dueAt() < scope.from() || (stage != null && stage != fate.stage())) {
+    if (fate.dueAt() < scope.from()
+        || (stage != null && stage != fate.stage())
+        || (!scope.selection().mirrored() && observations.isMirror(fate.stream().publisher()))) {
       scope.listener().classified(fate, null);
       return;
     }
@@ -107,7 +111,7 @@ final class RouteComparison {
     if (judged.isEmpty()) {
       return;
     }
-    Judgement pool = Judgement.of(pooled, rules);
+    Judgement pool = Judgement.of(pooled, rules, overflow.share());
     Report.Backlog chart = backlog.finish();
     routes.add(
         new RouteResult(
@@ -122,6 +126,13 @@ final class RouteComparison {
     judged.forEach(
         customer ->
             customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));
+    long mirrored = selected.total(Broker.PULSAR).mirrored;
+    if (mirrored > 0) {
+      findings.add(Taps.finding(rules.name(), mirrored));
+      selected
+          .publishing(Broker.PULSAR)
+          .add(Count.SHED, overflow.dropped(), Cause.TAP_OVERFLOW.text);
+    }
     watches.forEach(watch -> findings.addAll(watch.findings()));
     slowLane.find(chart, backlog.worked()).or(() -> lagFinding(pool)).ifPresent(findings::add);
     BatchFactor.find(rules, chart, backlog.stale()).ifPresent(findings::add);
@@ -164,7 +175,7 @@ final class RouteComparison {
       return;
     }
     selected.merge(ledger.tallies);
-    Judgement judgement = Judgement.of(ledger.tallies, rules);
+    Judgement judgement = Judgement.of(ledger.tallies, rules, overflow.share());
 
     Counts pulsar = ledger.tallies.total(Broker.PULSAR).toCounts();
     List<String> reasons =

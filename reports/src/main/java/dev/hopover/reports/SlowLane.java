@@ -60,7 +60,7 @@ final class SlowLane {
 
   private void add(Published published, End end) {
     Period period =
-        new Period(published.dueAt(), Math.min(end.deliveries().firstAt(), observations.now()));
+        new Period(end.dueAt(), Math.min(end.deliveries().firstAt(), observations.now()));
     if (period.length() <= rules.lagLimit()
         || period.length()
                 - observations

@@ -6,6 +6,7 @@ import dev.hopover.Micros;
 import dev.hopover.Role;
 import dev.hopover.brokers.Provisioner;
 import dev.hopover.evidence.MessageEvent.Attempted;
+import dev.hopover.evidence.MessageEvent.Moved;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Requeued;
 import dev.hopover.evidence.Position;
@@ -13,7 +14,8 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a subscriber's copy was last put: by its publisher, or by a consumer for a later attempt.
+ * Where a subscriber's copy was last put: by its publisher, by a consumer for a later attempt, or
+ * by a drain or replay.
  *
  * @param destination empty if not known
  * @param from it was not there before this time
@@ -77,6 +79,20 @@ record Stay(
         requeued.dueAt(),
         true,
         expiresAt);
+  }
+
+  static Stay moved(Moved moved, LaneRecord record, Rules rules) {
+    Lane lane = moved.target();
+    return new Stay(
+        lane,
+        moved.destination(),
+        record.destination(moved.destination()),
+        moved.position(),
+        moved.at(),
+        moved.confirmedAt(),
+        moved.dueAt(),
+        moved.dueAt() > moved.at(),
+        after(lane.broker() == Broker.PULSAR ? moved.at() : moved.dueAt(), rules.ttl(lane)));
   }
 
   private static long after(long start, @Nullable Duration ttl) {

@@ -37,6 +37,9 @@ final class Tally {
   /** Copies that have not arrived, and are already later than the lag gate allows. */
   long late;
 
+  /** Messages that a mirror published. */
+  long mirrored;
+
   long delayed;
   long delayedDelivered;
 
@@ -115,6 +118,7 @@ final class Tally {
     unanswered += other.unanswered;
     perhapsArrived += other.perhapsArrived;
     late += other.late;
+    mirrored += other.mirrored;
     delayed += other.delayed;
     delayedDelivered += other.delayedDelivered;
 

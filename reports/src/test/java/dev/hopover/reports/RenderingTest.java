@@ -92,7 +92,7 @@ class RenderingTest {
     }
     Report report = story.report();
 
-    assertThat(report.readiness().sentence())
+    assertThat(report.sentence())
         .isEqualTo("5,000 of 10,000 customers are blocked from moving to Pulsar.");
     assertThat(Files.size(write(report))).isLessThan(5_000_000);
   }

@@ -1,6 +1,7 @@
 package dev.hopover.consumer;
 
 import dev.hopover.Stamp;
+import dev.hopover.brokers.Contents;
 import dev.hopover.evidence.Position;
 import dev.hopover.evidence.Settlement;
 import java.util.concurrent.CompletableFuture;

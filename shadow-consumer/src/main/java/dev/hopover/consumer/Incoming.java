@@ -4,6 +4,7 @@ import com.rabbitmq.client.AMQP;
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Stamp;
+import dev.hopover.brokers.Contents;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;

@@ -3,10 +3,10 @@ package dev.hopover.consumer;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.Stamp;
+import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.Settlement;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.pulsar.client.api.Consumer;
 import org.apache.pulsar.client.api.Message;
@@ -38,8 +38,7 @@ record PulsarDelivery(
 
   /** Every subscription of a topic gets every copy, so bindings are applied here. */
   boolean isFor(Subscriber subscriber) {
-    String names = message.getProperty(PropertyMapping.SUBSCRIBERS);
-    return names == null || List.of(names.split(",", -1)).contains(subscriber.name());
+    return PropertyMapping.isFor(message, subscriber.name());
   }
 
   @Override
@@ -54,10 +53,7 @@ record PulsarDelivery(
 
   @Override
   public Contents contents() {
-    return new Contents(
-        PropertyMapping.toAmqp(message.getProperties()),
-        message.getProperty(PropertyMapping.ROUTING_KEY),
-        message.getKey());
+    return Contents.of(message);
   }
 
   @Override

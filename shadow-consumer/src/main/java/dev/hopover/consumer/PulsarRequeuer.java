@@ -2,6 +2,7 @@ package dev.hopover.consumer;
 
 import dev.hopover.Stamp;
 import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.Contents;
 import dev.hopover.evidence.Position;
 import dev.hopover.names.TopicTemplate;
 import java.util.Map;
@@ -49,6 +50,7 @@ final class PulsarRequeuer {
                   producer
                       .newMessage()
                       .value(message.getData())
+                      .property(Contents.ORIGIN, message.getTopicName())
                       .properties(message.getProperties())
                       .property(Stamp.HEADER, stamp.encode());
               if (message.hasKey()) {

@@ -1,14 +1,11 @@
 package dev.hopover.consumer;
 
-import static java.util.Objects.requireNonNullElse;
-
 import com.rabbitmq.client.ShutdownSignalException;
 import dev.hopover.Stamp;
-import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.brokers.Contents;
+import dev.hopover.brokers.RabbitAcks;
 import dev.hopover.evidence.Settlement;
 import java.io.IOException;
-import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -24,7 +21,7 @@ record RabbitDelivery(
   private static final Logger LOG = LoggerFactory.getLogger(RabbitDelivery.class);
 
   static @Nullable Stamp stampOf(com.rabbitmq.client.Delivery message) {
-    return Stamp.parse(header(message, Stamp.HEADER));
+    return Stamp.parse(Contents.header(message, Stamp.HEADER));
   }
 
   @Override
@@ -32,14 +29,9 @@ record RabbitDelivery(
     return stampOf(message);
   }
 
-  /** A retry comes by its queue's name, and has its first routing key in a header. */
   @Override
   public Contents contents() {
-    return new Contents(
-        message.getProperties(),
-        requireNonNullElse(
-            header(message, PropertyMapping.ROUTING_KEY), message.getEnvelope().getRoutingKey()),
-        header(message, PropertyMapping.ORDERING_KEY));
+    return Contents.of(message);
   }
 
   @Override
@@ -79,10 +71,5 @@ record RabbitDelivery(
     } catch (IOException | ShutdownSignalException e) {
       LOG.debug("The channel closed before a message was settled", e);
     }
-  }
-
-  private static @Nullable String header(com.rabbitmq.client.Delivery message, String name) {
-    Map<String, Object> headers = message.getProperties().getHeaders();
-    return headers == null ? null : Objects.toString(headers.get(name), null);
   }
 }

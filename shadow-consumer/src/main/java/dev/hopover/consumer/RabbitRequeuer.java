@@ -1,20 +1,16 @@
 package dev.hopover.consumer;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.rabbitmq.client.AMQP;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
 import dev.hopover.Threads;
 import dev.hopover.UnreachableException;
 import dev.hopover.Words;
 import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.DelayLadder;
 import dev.hopover.brokers.OwnQueues;
-import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.brokers.RabbitLine;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +23,6 @@ import org.jspecify.annotations.Nullable;
  * RabbitMQ may block a publisher, and acks have to go on.
  */
 final class RabbitRequeuer {
-  private static final String USER_ID = "amqp-user-id";
 
   private final LaneSetup setup;
   private final OwnQueues own;
@@ -74,6 +69,8 @@ final class RabbitRequeuer {
                 .queueIfMissing(queue, own.deadLetterArguments(setup.route(), setup.lane().role()));
             checked = link;
           }
+          headers.put(Contents.ORIGIN, delivery.destination());
+          headers.put(Contents.DEAD_AT, Long.toString(setup.journal().now() / 1000));
           return "";
         });
   }
@@ -100,32 +97,19 @@ final class RabbitRequeuer {
 
   private CompletableFuture<ConfirmedChannel.Answer> publish(
       com.rabbitmq.client.Delivery message, Stamp stamp, String queue, Way way) {
-    AMQP.BasicProperties properties = message.getProperties();
-    Map<String, Object> headers =
-        new HashMap<>(requireNonNullElse(properties.getHeaders(), Map.of()));
-    headers.keySet().removeAll(OwnQueues.ROUTING_HEADERS);
+    Contents contents = Contents.of(message);
+    Map<String, Object> headers = contents.headersForQueue(stamp);
     if (setup.lane().role() == Role.SHADOW) {
       OwnQueues.addressShadow(headers, setup.route(), List.of(setup.lane().subscriber()));
-    }
-    headers.put(Stamp.HEADER, stamp.encode());
-    headers.putIfAbsent(PropertyMapping.ROUTING_KEY, message.getEnvelope().getRoutingKey());
-    if (properties.getUserId() != null) {
-      headers.put(USER_ID, properties.getUserId());
     }
     RabbitLine.Link link = line.link();
     try {
       String exchange = way.exchange(link, headers);
-      // An expiration would end the wait early, and another user's id would close the channel.
-      AMQP.BasicProperties next =
-          properties
-              .builder()
-              .headers(headers)
-              .deliveryMode(2)
-              .expiration(null)
-              .userId(null)
-              .build();
       return link.channel()
-          .publish(new ConfirmedChannel.Publish(exchange, queue, true, next), message.getBody());
+          .publish(
+              new ConfirmedChannel.Publish(
+                  exchange, queue, true, contents.propertiesForQueue(headers)),
+              message.getBody());
     } catch (IOException e) {
       return CompletableFuture.failedFuture(e);
     }

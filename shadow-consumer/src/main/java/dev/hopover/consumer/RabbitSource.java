@@ -12,6 +12,7 @@ import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.RabbitAcks;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;

@@ -9,6 +9,7 @@ import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
 import dev.hopover.StreamId;
+import dev.hopover.brokers.Contents;
 import dev.hopover.config.Config;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.RabbitSettings;

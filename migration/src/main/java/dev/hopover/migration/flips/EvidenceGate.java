@@ -6,6 +6,8 @@ import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
+import dev.hopover.evidence.Origin;
+import dev.hopover.evidence.StoredJournal;
 import dev.hopover.migration.collect.Collector;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Gate;
@@ -32,11 +34,15 @@ final class EvidenceGate {
   private final Map<List<String>, CustomerResult> results = new HashMap<>();
   private final Map<String, RouteResult> pools = new HashMap<>();
   private final boolean cutoverOnly;
+  private final boolean mirrored;
   private final Duration age;
   private final Duration sinceCollected;
 
   EvidenceGate(Config config, FlipRequest request, @Nullable String customer, Clock clock) {
     cutoverOnly = request.to() == Stage.PULSAR;
+    mirrored =
+        StoredJournal.findAll(config.evidence()).stream()
+            .anyMatch(journal -> journal.origin() == Origin.MIRROR);
     Report report =
         Comparison.report(
             config,
@@ -44,7 +50,8 @@ final class EvidenceGate {
                 Selection.DEFAULT_WINDOW,
                 request.route(),
                 customer,
-                cutoverOnly ? Stage.CUTOVER : null));
+                cutoverOnly ? Stage.CUTOVER : null,
+                false));
     report
         .customers()
         .forEach(result -> results.put(List.of(result.customer(), result.route()), result));
@@ -88,7 +95,10 @@ final class EvidenceGate {
           Gate.objection(
               "delivered copies",
               "at least " + Words.number(move.route().gates().minMessages()),
-              "0 (no " + (cutoverOnly ? "cutover " : "") + "traffic in the evidence)"));
+              "0 (no "
+                  + (cutoverOnly ? "cutover " : "")
+                  + "traffic in the evidence"
+                  + (mirrored ? "; a mirror's does not count)" : ")")));
     } else {
       objections.addAll(reasons);
     }

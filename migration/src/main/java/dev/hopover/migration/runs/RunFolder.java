@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.yaml.snakeyaml.DumperOptions;
-import org.yaml.snakeyaml.Yaml;
 
 /** A run's own configuration, flags and evidence. Only the brokers come from the user's file. */
 final class RunFolder {
@@ -48,14 +46,13 @@ final class RunFolder {
     file.put("flags", "flags.properties");
     file.put("evidence", "evidence");
     file.put("routes", routes);
-    DumperOptions style = new DumperOptions();
-    style.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
+
     try {
       Files.createDirectories(folder);
       setEarlierRunAside(folder);
       Files.writeString(
           folder.resolve(CONFIG),
-          "# Describes one run. Any command takes it with -c.\n" + new Yaml(style).dump(file));
+          "# Describes one run. Any command takes it with -c.\n" + Setting.yaml(file));
     } catch (IOException e) {
       throw new BadInputException(
           "cannot write into %s (%s); choose another --out", folder, HopoverException.reason(e));

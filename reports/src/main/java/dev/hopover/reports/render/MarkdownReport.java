@@ -72,7 +72,7 @@ public final class MarkdownReport {
   }
 
   private void verdict(Report report) {
-    text.add("## " + signed(report.verdict()) + ": " + report.readiness().sentence());
+    text.add("## " + signed(report.verdict()) + ": " + report.sentence());
     text.add(
         report.summary()
             + (report.window() == null

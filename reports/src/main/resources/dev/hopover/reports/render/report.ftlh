@@ -31,7 +31,7 @@
 <body>
 <header class="${report.verdict?lower_case}">
 <p class="eyebrow">Hopover report: RabbitMQ to Pulsar<#if report.window??>, ${time(report.window.from)} to ${time(report.window.to)} UTC</#if></p>
-<h1><@verdict report.verdict?string/> ${report.readiness.sentence()}</h1>
+<h1><@verdict report.verdict?string/> ${report.sentence()}</h1>
 <#if any>
 <ul class="tiles">
 <@tile "pass" report.readiness.ready "ready"/><@tile "fail" report.readiness.blocked "blocked"/><@tile "inconclusive" report.readiness.shortOfEvidence "short of evidence"/>
@@ -40,6 +40,7 @@
 </#if>
 <p><b>Next.</b> ${report.next.what}: <code id="command">${report.next.command}</code></p>
 <#if report.rehearsal><p class="note">This was a rehearsal on test destinations: it proves nothing about a real customer.</p></#if>
+<#if report.mirrored><p class="note">Some of this traffic came through a mirror: its delays are untested, and it permits no cutover.</p></#if>
 <#if page.edition??><p class="note" id="live" role="status">Live.</p></#if>
 </header>
 <main>

@@ -1,9 +1,6 @@
-package dev.hopover.publisher;
+package dev.hopover.brokers;
 
 import dev.hopover.Role;
-import dev.hopover.brokers.Connections;
-import dev.hopover.brokers.Embedding;
-import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Guarantee;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.Route;
@@ -21,16 +18,19 @@ import org.apache.pulsar.client.api.Producer;
 import org.apache.pulsar.client.api.PulsarClient;
 import org.jspecify.annotations.Nullable;
 
-/** Opens one outbox's producers, on the client that suits their route. Thread-safe. */
+/**
+ * Opens the producers for live or for shadow copies, on the client that suits their route.
+ * Thread-safe.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // Nothing can be done about a failure to close.
-final class PulsarProducers {
+public final class PulsarProducers {
   private static final int BATCH_WAIT_MILLIS = 5;
 
   /** A producer may reconnect after this, so it has to leave time to close one that must not. */
   private static final Duration SHORTEST_SEND_TIMEOUT = Duration.ofSeconds(10);
 
-  final Role role;
-  final PulsarFaults faults;
+  public final Role role;
+  public final PulsarFaults faults;
 
   private final PulsarSettings settings;
   private final @Nullable PulsarClient applications;
@@ -40,7 +40,7 @@ final class PulsarProducers {
   private final Set<Producer<byte[]>> opened = new HashSet<>();
   private boolean closed;
 
-  PulsarProducers(Embedding embedding, Role role, Duration confirmTimeout) {
+  public PulsarProducers(Embedding embedding, Role role, Duration confirmTimeout) {
     this.role = role;
     settings = embedding.config().pulsar();
     faults = new PulsarFaults(settings, role);
@@ -53,7 +53,7 @@ final class PulsarProducers {
     provisioner = new Provisioner(embedding.config());
   }
 
-  CompletableFuture<Producer<byte[]>> open(String topic, Route route) {
+  public CompletableFuture<Producer<byte[]>> open(String topic, Route route) {
     // What exists needs no admin API, which may be down or closed to this login.
     CompletableFuture<?> ready =
         route.pulsar().partitions() == 0
@@ -74,7 +74,7 @@ final class PulsarProducers {
   }
 
   /** Any answer will do, even that the topic is missing or forbidden. */
-  CompletableFuture<?> ping(String topic) {
+  public CompletableFuture<?> ping(String topic) {
     return lookUp(topic)
         .exceptionallyCompose(
             failure ->
@@ -83,7 +83,7 @@ final class PulsarProducers {
                     : CompletableFuture.failedFuture(failure));
   }
 
-  void close(Producer<byte[]> producer) {
+  public void close(Producer<byte[]> producer) {
     synchronized (this) {
       opened.remove(producer);
     }
@@ -91,7 +91,7 @@ final class PulsarProducers {
   }
 
   /** The application's client stays open, so its producers are closed one by one. */
-  void close() {
+  public void close() {
     List<Producer<byte[]>> left;
     synchronized (this) {
       closed = true;

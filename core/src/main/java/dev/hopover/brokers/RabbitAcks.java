@@ -1,4 +1,4 @@
-package dev.hopover.consumer;
+package dev.hopover.brokers;
 
 import static java.util.Objects.requireNonNull;
 
@@ -14,10 +14,10 @@ import java.util.TreeSet;
 
 /**
  * One channel's acks, gathered over a round so that an unbroken run of them leaves as one frame.
- * Only the lane's thread uses it.
+ * Not thread-safe.
  */
-final class RabbitAcks {
-  final Channel channel;
+public final class RabbitAcks {
+  public final Channel channel;
   private final List<Long> nacks = new ArrayList<>();
   private final NavigableSet<Long> unsent = new TreeSet<>();
 
@@ -26,15 +26,15 @@ final class RabbitAcks {
 
   private final Set<Long> settledAhead = new HashSet<>();
 
-  RabbitAcks(Channel channel) {
+  public RabbitAcks(Channel channel) {
     this.channel = channel;
   }
 
-  void add(long tag, Settlement settlement) {
+  public void add(long tag, Settlement settlement) {
     (settlement == Settlement.NACK ? nacks : unsent).add(tag);
   }
 
-  void send() throws IOException {
+  public void send() throws IOException {
     while (!nacks.isEmpty()) {
       long tag = nacks.remove(0);
       settledAhead.add(tag);

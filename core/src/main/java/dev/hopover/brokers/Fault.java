@@ -1,4 +1,4 @@
-package dev.hopover.publisher;
+package dev.hopover.brokers;
 
 import dev.hopover.HopoverException;
 import dev.hopover.evidence.Result;
@@ -11,17 +11,17 @@ import org.jspecify.annotations.Nullable;
  * @param explanation the details and the fix, for the application
  * @param passing whether another attempt may do better
  */
-record Fault(
+public record Fault(
     Result result,
     String cause,
     String explanation,
     @Nullable Throwable exception,
     boolean passing) {
-  static Fault of(Result result, String cause, String explanation) {
+  public static Fault of(Result result, String cause, String explanation) {
     return new Fault(result, cause, explanation, null, false);
   }
 
-  static Fault of(Result result, String cause, Throwable exception) {
+  public static Fault of(Result result, String cause, Throwable exception) {
     String explanation =
         exception instanceof HopoverException
             ? exception.getMessage()
@@ -29,11 +29,11 @@ record Fault(
     return new Fault(result, cause, String.valueOf(explanation), exception, false);
   }
 
-  Fault passingIf(boolean condition) {
+  public Fault passingIf(boolean condition) {
     return new Fault(result, cause, explanation, exception, condition);
   }
 
-  Fault as(Result other) {
+  public Fault as(Result other) {
     return new Fault(other, cause, explanation, exception, false);
   }
 }

@@ -1,24 +1,23 @@
-package dev.hopover.publisher;
+package dev.hopover.brokers;
 
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.Role;
 import dev.hopover.Threads;
-import dev.hopover.brokers.Connections;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.evidence.Result;
 import org.apache.pulsar.client.api.PulsarClientException;
 
 /** What the Pulsar client's failures mean for a copy. */
-record PulsarFaults(PulsarSettings settings, Role role) {
-  static final Fault DISCONNECTED =
+public record PulsarFaults(PulsarSettings settings, Role role) {
+  public static final Fault DISCONNECTED =
       Fault.of(
               Result.FAILED,
               "unreachable",
               "the topic's producer is disconnected; Pulsar is down, or the topic is moving or full")
           .passingIf(true);
 
-  Fault notOpened(Throwable failure) {
+  public Fault notOpened(Throwable failure) {
     Throwable cause = Threads.unwrap(failure);
     if (isMissing(cause)) {
       return role == Role.SHADOW
@@ -41,7 +40,7 @@ record PulsarFaults(PulsarSettings settings, Role role) {
         .passingIf(!forbidden && !(cause instanceof BadInputException));
   }
 
-  Fault notConfirmed(Throwable failure) {
+  public Fault notConfirmed(Throwable failure) {
     Throwable cause = Threads.unwrap(failure);
     if (cause instanceof PulsarClientException.InvalidMessageException
         || cause instanceof PulsarClientException.NotAllowedException) {

@@ -1,0 +1,91 @@
+package dev.hopover.brokers;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Delivery;
+import dev.hopover.Stamp;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.pulsar.client.api.Message;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a copy carries beside its payload, alike from both brokers.
+ *
+ * @param properties without Hopover's own headers
+ */
+public record Contents(
+    AMQP.BasicProperties properties, @Nullable String routingKey, @Nullable String orderingKey) {
+  /** On a retry or dead letter: the live queue or topic that it first came from. */
+  public static final String ORIGIN = "hopover-from";
+
+  /** On a dead letter in RabbitMQ, which keeps no time of its own: milliseconds since the epoch. */
+  public static final String DEAD_AT = "hopover-dead-at";
+
+  private static final String USER_ID = "amqp-user-id";
+
+  public Contents {
+    Map<String, Object> headers =
+        new HashMap<>(requireNonNullElse(properties.getHeaders(), Map.of()));
+    headers
+        .keySet()
+        .removeIf(
+            name ->
+                name.equals(Stamp.HEADER)
+                    || name.startsWith(Stamp.HEADER + '-')
+                    || name.equals(PropertyMapping.ROUTING_KEY));
+    headers.replaceAll((name, value) -> PropertyMapping.isText(value) ? value.toString() : value);
+    properties = properties.builder().headers(headers).build();
+  }
+
+  /** A retry comes by its queue's name, and has its first routing key in a header. */
+  public static Contents of(Delivery message) {
+    return new Contents(
+        message.getProperties(),
+        requireNonNullElse(
+            header(message, PropertyMapping.ROUTING_KEY), message.getEnvelope().getRoutingKey()),
+        header(message, PropertyMapping.ORDERING_KEY));
+  }
+
+  public static Contents of(Message<?> message) {
+    return new Contents(
+        PropertyMapping.toAmqp(message.getProperties()),
+        message.getProperty(PropertyMapping.ROUTING_KEY),
+        message.getKey());
+  }
+
+  public static @Nullable String header(Delivery message, String name) {
+    Map<String, Object> headers = message.getProperties().getHeaders();
+    return headers == null ? null : Objects.toString(headers.get(name), null);
+  }
+
+  /** The headers of a copy that is for one queue alone. The caller may add to them. */
+  public Map<String, Object> headersForQueue(Stamp stamp) {
+    Map<String, Object> headers = new HashMap<>(properties.getHeaders());
+    headers.keySet().removeAll(OwnQueues.ROUTING_HEADERS);
+    headers.put(Stamp.HEADER, stamp.encode());
+    if (routingKey != null) {
+      headers.put(PropertyMapping.ROUTING_KEY, routingKey);
+    }
+    if (orderingKey != null) {
+      headers.put(PropertyMapping.ORDERING_KEY, orderingKey);
+    }
+    if (properties.getUserId() != null) {
+      headers.put(USER_ID, properties.getUserId());
+    }
+    return headers;
+  }
+
+  /** An expiration would end a wait early, and another user's id would close the channel. */
+  public AMQP.BasicProperties propertiesForQueue(Map<String, Object> headers) {
+    return properties
+        .builder()
+        .headers(headers)
+        .deliveryMode(2)
+        .expiration(null)
+        .userId(null)
+        .build();
+  }
+}

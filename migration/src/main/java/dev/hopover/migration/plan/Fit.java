@@ -1,0 +1,22 @@
+package dev.hopover.migration.plan;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import dev.hopover.Words;
+
+/** How a queue maps to Pulsar, from best to worst. */
+public enum Fit {
+  DIRECT("maps directly"),
+  WITH_CHANGE("maps with a change"),
+  NO_EQUIVALENT("has no Pulsar equivalent");
+
+  final String phrase;
+
+  Fit(String phrase) {
+    this.phrase = phrase;
+  }
+
+  @JsonValue
+  String key() {
+    return Words.of(this);
+  }
+}

@@ -1,0 +1,122 @@
+package dev.hopover.migration.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.migration.topology.Intake;
+import dev.hopover.migration.topology.Topology;
+import dev.hopover.migration.topology.Topology.Binding;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/**
+ * A family of queues as one subscriber, with the one exchange and the keys that stand for its
+ * bindings.
+ *
+ * @param exchange a template; empty for the default exchange
+ * @param example one of the exchanges that it stands for
+ */
+record Service(
+    Family family,
+    String exchange,
+    String example,
+    SortedSet<String> keys,
+    Map<String, List<Intake>> intakes) {
+  static Service of(Family family, Topology topology, Traits traits) {
+    Map<String, List<Intake>> intakes = new TreeMap<>();
+    Map<String, SortedSet<String>> keysByExchange = new TreeMap<>();
+    Map<String, Integer> uses = new HashMap<>();
+    Map<String, String> examples = new HashMap<>();
+    for (String queue : family.members().keySet()) {
+      intakes.put(queue, intakesOf(traits.waysIn(queue), topology));
+      for (Intake intake : requireNonNull(intakes.get(queue))) {
+        String exchange = family.generalise(queue, intake.exchange());
+        String key = family.generalise(queue, intake.key());
+        if (topology.exchange(intake.exchange()).keyType().isPresent()
+            && (!family.isPerCustomer() || (exchange + key).contains("{"))) {
+          keysByExchange.computeIfAbsent(exchange, unused -> new TreeSet<>()).add(key);
+          uses.merge(exchange, 1, Integer::sum);
+          examples.putIfAbsent(exchange, intake.exchange());
+        }
+      }
+    }
+    String main =
+        keysByExchange.keySet().stream()
+            .max(Comparator.comparingInt(exchange -> uses.getOrDefault(exchange, 0)))
+            .orElse("");
+    return new Service(
+        family,
+        main,
+        examples.getOrDefault(main, ""),
+        keysByExchange.getOrDefault(main, new TreeSet<>()),
+        intakes);
+  }
+
+  static List<Intake> intakesOf(List<Binding> bindings, Topology topology) {
+    return bindings.stream().flatMap(binding -> Intake.of(topology, binding).stream()).toList();
+  }
+
+  Set<String> queues() {
+    return family.members().keySet();
+  }
+
+  /** A member's bindings that the route describes. */
+  Stream<Intake> described(String queue) {
+    return requireNonNull(intakes.get(queue)).stream()
+        .filter(
+            intake ->
+                family.generalise(queue, intake.exchange()).equals(exchange)
+                    && keys.contains(family.generalise(queue, intake.key())));
+  }
+
+  /** Where a member's bindings and the route's part ways. */
+  List<Remark> remarks(String queue, Topology topology) {
+    Set<Remark> remarks = new LinkedHashSet<>();
+    List<Intake> described = described(queue).toList();
+    for (Intake intake : requireNonNull(intakes.get(queue))) {
+      String source = family.generalise(queue, intake.exchange());
+      if (topology.exchange(intake.exchange()).keyType().isEmpty()) {
+        remarks.add(
+            Remark.none(
+                "It is bound to the headers exchange '%s', and Pulsar does not route by headers. Its publishers have to choose the route instead.",
+                source));
+      } else if (!source.equals(exchange) && !exchange.isEmpty()) {
+        remarks.add(
+            Remark.change(
+                "It is also bound to '%s', and a queue can be in one route only. Give that traffic a queue of its own, or publish it to this route.",
+                source));
+      } else if (!described.contains(intake)) {
+        remarks.add(
+            Remark.change(
+                "It also takes '%s' on '%s', which names no customer and so reaches them all. On Pulsar that has to be published once for each.",
+                intake.key(), source));
+      } else if (!intake.via().isEmpty()) {
+        remarks.add(
+            Remark.change(
+                "It is reached through an exchange-to-exchange binding, by way of %s. Pulsar has none, so it subscribes to the traffic of '%s' itself. Whoever publishes to an exchange in between has to use this route too.",
+                Remark.some(
+                    intake.via().stream().map(name -> family.generalise(queue, name)).toList()),
+                source));
+      }
+      if (!intake.exact()) {
+        remarks.add(
+            Remark.change(
+                "An exchange-to-exchange binding also leads to '%s', in a way that no routing key describes. Pulsar has none: that traffic has to be published to this route.",
+                source));
+      }
+    }
+    if (described.stream().map(Intake::key).distinct().count() < keys.size()) {
+      remarks.add(
+          Remark.change(
+              "It has fewer bindings than other customers' queues. On Pulsar every customer gets all of the route's, so check what its publishers send."));
+    }
+    return List.copyOf(remarks);
+  }
+}

@@ -1,0 +1,258 @@
+package dev.hopover.migration.topology;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.hopover.BadInputException;
+import dev.hopover.HopoverException;
+import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.migration.topology.Policies.Policy;
+import dev.hopover.migration.topology.Topology.Binding;
+import dev.hopover.migration.topology.Topology.ExchangeSpec;
+import dev.hopover.migration.topology.Topology.QueueSpec;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+
+/**
+ * Reads topologies from a definitions export or the management API. It keeps no user and no
+ * parameter's URI.
+ */
+public final class Definitions {
+  private static final int MAX_BYTES = 256 << 20;
+  private static final ObjectMapper JSON =
+      new ObjectMapper(
+          JsonFactory.builder()
+              .streamReadConstraints(
+                  StreamReadConstraints.builder()
+                      .maxDocumentLength(MAX_BYTES)
+                      .maxNestingDepth(100)
+                      .build())
+              .build());
+  private static final List<String> LISTS =
+      List.of("queues", "exchanges", "bindings", "policies", "parameters");
+
+  private final String source;
+  private final JsonNode root;
+  private final Map<String, Map<String, List<JsonNode>>> byVhost = new TreeMap<>();
+
+  private Definitions(String source, JsonNode root, String usualVhost) {
+    this.source = source;
+    this.root = root;
+    for (String list : LISTS) {
+      if (root.hasNonNull(list) && !root.get(list).isArray()) {
+        throw new BadInputException(
+            "%s: '%s' is not a list; export the definitions again", source, list);
+      }
+      for (JsonNode item : root.path(list)) {
+        byVhost
+            .computeIfAbsent(item.path("vhost").asText(usualVhost), vhost -> new HashMap<>())
+            .computeIfAbsent(list, unused -> new ArrayList<>())
+            .add(item);
+      }
+    }
+    if (byVhost.isEmpty()) {
+      byVhost.put(usualVhost, Map.of());
+    }
+  }
+
+  /** One for each virtual host. A dash stands for standard input. */
+  public static List<Topology> read(Path file) {
+    JsonNode root = parse(file);
+    if (LISTS.stream().noneMatch(root::has) && !root.has("rabbit_version")) {
+      throw new BadInputException(
+          "%s is not a definitions export; make one with 'rabbitmqctl export_definitions FILE'",
+          file);
+    }
+    // One host's export names it on nothing, or before 4.0 on its policies alone.
+    List<String> named = root.findValuesAsText("vhost").stream().distinct().toList();
+    return new Definitions(
+            file.toString(),
+            root,
+            root.path("original_vhost_name").asText(named.size() == 1 ? named.get(0) : "/"))
+        .topologies();
+  }
+
+  /** The configured virtual host. */
+  public static Topology fetch(RabbitHttp http) {
+    return fetch(http, http.vhost());
+  }
+
+  /** Every virtual host that the login can see. */
+  public static List<Topology> fetchAll(RabbitHttp http) {
+    return http.get("vhosts?columns=name").findValuesAsText("name").stream()
+        .sorted()
+        .map(vhost -> fetch(http, vhost))
+        .toList();
+  }
+
+  /** By lists, since the export takes an administrator and has every password's hash. */
+  private static Topology fetch(RabbitHttp http, String vhost) {
+    String in = "/" + RabbitHttp.encode(vhost);
+    ObjectNode root = JSON.createObjectNode();
+    root.set(
+        "queues",
+        http.get(
+            "queues"
+                + in
+                + "?columns=name,type,durable,auto_delete,exclusive,arguments,consumers"));
+    root.set("exchanges", http.get("exchanges" + in + "?disable_stats=true"));
+    root.set("bindings", http.get("bindings" + in));
+    root.set("policies", http.get("policies" + in));
+    for (JsonNode policy : http.get("operator-policies" + in)) {
+      root.withArray("parameters")
+          .addObject()
+          .put("component", "operator_policy")
+          .put("name", policy.path("name").asText())
+          .set("value", policy);
+    }
+    return new Definitions("RabbitMQ's management API", root, vhost).topologies().get(0);
+  }
+
+  private static JsonNode parse(Path file) {
+    try (InputStream in = file.toString().equals("-") ? System.in : Files.newInputStream(file)) {
+      if (file.toFile().length() > MAX_BYTES) {
+        throw new StreamConstraintsException("too long");
+      }
+      return JSON.readTree(in);
+    } catch (StreamConstraintsException e) {
+      throw new BadInputException(
+          "%s is over the limit of 256 MiB or 100 levels; export one virtual host at a time", file);
+    } catch (JsonProcessingException e) {
+      // Not its message, which may quote a password's hash.
+      throw new BadInputException(
+          "%s:%d: not valid JSON in UTF-8, at column %d; export the definitions again",
+          file, e.getLocation().getLineNr(), e.getLocation().getColumnNr());
+    } catch (IOException e) {
+      throw new BadInputException(
+          "cannot read %s (%s); check the path", file, HopoverException.reason(e));
+    }
+  }
+
+  private List<Topology> topologies() {
+    return byVhost.keySet().stream().map(this::topology).toList();
+  }
+
+  private Topology topology(String vhost) {
+    Policies policies =
+        new Policies(
+            items(vhost, "policies").map(item -> policy(item, item)).toList(),
+            items(vhost, "parameters")
+                .filter(item -> item.path("component").asText().equals("operator_policy"))
+                .map(item -> policy(item, item.path("value")))
+                .toList());
+    String usualType = defaultQueueType(vhost);
+    return new Topology(
+        vhost,
+        policies,
+        items(vhost, "queues").map(item -> queue(item, usualType, policies)).toList(),
+        items(vhost, "exchanges").map(item -> exchange(item, policies)).toList(),
+        items(vhost, "bindings")
+            .map(this::binding)
+            .filter(binding -> !binding.source().isEmpty())
+            .distinct()
+            .toList());
+  }
+
+  private String defaultQueueType(String vhost) {
+    JsonNode host =
+        root.path("vhosts")
+            .valueStream()
+            .filter(item -> item.path("name").asText().equals(vhost))
+            .findFirst()
+            .orElse(root);
+    String type =
+        host.path("default_queue_type").asText(host.at("/metadata/default_queue_type").asText());
+    return type.equals("quorum") || type.equals("stream") ? type : "classic";
+  }
+
+  private QueueSpec queue(JsonNode item, String usualType, Policies policies) {
+    String name = text(item, "name", "queue");
+    boolean durable = item.path("durable").asBoolean(true);
+    boolean temporary =
+        item.path("auto_delete").asBoolean()
+            || item.path("exclusive").asBoolean()
+            || name.startsWith("amq.gen-");
+    String type =
+        item.at("/arguments/x-queue-type")
+            .asText(item.path("type").asText(durable && !temporary ? usualType : "classic"));
+    return new QueueSpec(
+        name,
+        type,
+        durable,
+        temporary,
+        policies.onQueue(name, type, table(item.path("arguments"))),
+        item.path("consumers").asInt());
+  }
+
+  private ExchangeSpec exchange(JsonNode item, Policies policies) {
+    String name = text(item, "name", "exchange");
+    String type = item.path("type").asText("direct");
+    boolean delays = type.equals("x-delayed-message");
+    return new ExchangeSpec(
+        name,
+        delays ? item.at("/arguments/x-delayed-type").asText("direct") : type,
+        delays,
+        policies.onExchange(name, table(item.path("arguments"))));
+  }
+
+  private Binding binding(JsonNode item) {
+    return new Binding(
+        text(item, "source", "binding"),
+        text(item, "destination", "binding"),
+        !item.path("destination_type").asText().equals("exchange"),
+        item.path("routing_key").asText(""),
+        table(item.path("arguments")));
+  }
+
+  private Policy policy(JsonNode item, JsonNode body) {
+    String name = text(item, "name", "policy");
+    try {
+      return new Policy(
+          name,
+          Pattern.compile(text(body, "pattern", "policy")),
+          body.path("apply-to").asText("all"),
+          body.path("priority").asInt(),
+          table(body.path("definition")));
+    } catch (PatternSyntaxException e) {
+      throw new BadInputException(
+          "%s: cannot read the pattern of the policy '%s' (%s); write it in a plainer way",
+          source, name, e.getDescription());
+    }
+  }
+
+  private Stream<JsonNode> items(String vhost, String list) {
+    return requireNonNull(byVhost.get(vhost)).getOrDefault(list, List.of()).stream();
+  }
+
+  private String text(JsonNode item, String field, String kind) {
+    if (!item.hasNonNull(field) || !item.get(field).isValueNode()) {
+      throw new BadInputException(
+          "%s: a %s has no '%s'; export the definitions again", source, kind, field);
+    }
+    return item.get(field).asText();
+  }
+
+  /** Old versions write an empty one as a list. */
+  private static Map<String, Object> table(JsonNode node) {
+    return node.isObject() && !node.isEmpty()
+        ? JSON.convertValue(node, new TypeReference<Map<String, Object>>() {})
+        : Map.of();
+  }
+}
