@@ -86,6 +86,11 @@
         <version>5.7.0</version>
       </dependency>
       <dependency>
+        <groupId>com.rabbitmq</groupId>
+        <artifactId>perf-test</artifactId>
+        <version>2.22.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.pulsar</groupId>
         <artifactId>pulsar-client</artifactId>
         <version>${pulsar.version}</version>

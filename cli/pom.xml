@@ -34,6 +34,11 @@
       <version>4.12.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.rabbitmq</groupId>
+      <artifactId>perf-test</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -41,6 +46,12 @@
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
+          <execution>
+            <id>paths</id>
+            <goals>
+              <goal>properties</goal>
+            </goals>
+          </execution>
           <execution>
             <phase>package</phase>
             <goals>
@@ -52,6 +63,16 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- Only PerfTest's process gets its logger, which would compete with Hopover's. -->
+          <classpathDependencyExcludes>ch.qos.logback:logback-classic</classpathDependencyExcludes>
+          <systemPropertyVariables>
+            <perftest.logger>${ch.qos.logback:logback-classic:jar}</perftest.logger>
+          </systemPropertyVariables>
+        </configuration>
       </plugin>
     </plugins>
   </build>

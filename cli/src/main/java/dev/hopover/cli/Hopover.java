@@ -32,14 +32,19 @@ import picocli.CommandLine.ScopeType;
       DemoCommand.class,
       SandboxCommand.class,
       PlanCommand.class,
+      DoctorCommand.class,
       RunCommand.class,
       TraceCommand.class,
       FlagsCommand.class,
+      MirrorCommand.class,
       ShadowCommand.class,
       CollectCommand.class,
       BacklogCommand.class,
       ReportCommand.class,
-      ServeCommand.class
+      ServeCommand.class,
+      MoveCommand.DrainCommand.class,
+      MoveCommand.ReplayCommand.class,
+      CleanupCommand.class
     },
     footer =
         "%nExit codes: 0 done or PASS, 1 FAIL or refused by a gate, 2 bad usage or input, 3 INCONCLUSIVE, 4 a broker or store could not be reached.")

@@ -17,6 +17,8 @@ import dev.hopover.consumer.MessageHandler;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.admin.RabbitManagement;
 import dev.hopover.migration.collect.Collector;
+import dev.hopover.migration.doctor.Diagnosis;
+import dev.hopover.migration.doctor.Doctor;
 import dev.hopover.migration.flips.FlipRequest;
 import dev.hopover.migration.flips.Flipper;
 import dev.hopover.migration.progress.Aftermath;
@@ -39,6 +41,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -114,6 +117,26 @@ class SecurityTest {
 
     flipper.rollBack(null, new FlipRequest(Stage.SHADOW, null, "tester", "", Set.of()));
     assertThat(Aftermath.of(operator, null, null).stranded()).isEmpty();
+  }
+
+  @Test
+  void theDoctorSaysWhatEachLoginCannotDo() throws Exception {
+    Function<Diagnosis, List<String>> complaints =
+        diagnosis ->
+            diagnosis.checks().stream()
+                .filter(
+                    result -> result.check().endsWith("permissions") && !result.what().isEmpty())
+                .map(result -> result.status() + ": " + result.what())
+                .toList();
+    Diagnosis operators = Doctor.examine(config("operator", yaml -> yaml), false);
+
+    assertThat(operators.status()).as(operators.toString()).isEqualTo(Diagnosis.Status.WARNING);
+    assertThat(complaints.apply(operators))
+        .containsExactly("warning: The login cannot consume, drain or replay on 'email'.");
+    assertThat(complaints.apply(Doctor.examine(config("consumer", yaml -> yaml), false)))
+        .containsExactly(
+            "problem: The login cannot make the shadow queues of email.",
+            "problem: The login may not use marketing/email-shadow, or that is missing.");
   }
 
   @Test

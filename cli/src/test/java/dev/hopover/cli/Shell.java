@@ -5,6 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.rabbitmq.perf.PerfTest;
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -30,7 +32,10 @@ record Shell(Path directory) {
                 "-XX:TieredStopAtLevel=1",
                 "-Dhopover.sandbox.pulsar=" + System.getProperty("hopover.sandbox.pulsar"),
                 "-cp",
-                System.getProperty("java.class.path"),
+                (main == PerfTest.class
+                        ? System.getProperty("perftest.logger") + File.pathSeparator
+                        : "")
+                    + System.getProperty("java.class.path"),
                 main.getName()));
     command.addAll(List.of(arguments));
     Path out = Files.createTempFile(directory, "stdout", ".txt");

@@ -17,6 +17,9 @@ public record Fault(
     String explanation,
     @Nullable Throwable exception,
     boolean passing) {
+  /** The cause where the broker refuses this message, and would take others. */
+  public static final String UNFIT = "too large or not allowed";
+
   public static Fault of(Result result, String cause, String explanation) {
     return new Fault(result, cause, explanation, null, false);
   }

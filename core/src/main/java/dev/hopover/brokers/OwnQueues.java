@@ -28,6 +28,11 @@ public final class OwnQueues {
   /** Where sealed queues send their dead letters. Nothing may have this name. */
   public static final String NOWHERE = "hopover.nowhere";
 
+  /**
+   * The argument, without its x-, that tells one mirror's queue from a later one of the same name.
+   */
+  public static final String TAP_ID = "hopover-tap";
+
   private static final String ADDRESSEE_HEADER = "hopover-to-";
   private static final long SHADOW_QUEUE_BYTES = 256 << 20;
 
@@ -152,8 +157,9 @@ public final class OwnQueues {
   }
 
   /** Dropping its oldest, since a refusal would nack the application's publish. */
-  public static Map<String, Object> tapArguments(Mirroring mirror) {
+  public static Map<String, Object> tapArguments(Mirroring mirror, long id) {
     Map<String, Object> arguments = new HashMap<>(sealed());
+    arguments.put("x-" + TAP_ID, Long.toString(id));
     arguments.putAll(bounded(mirror.maxBytes()));
     arguments.put("x-overflow", "drop-head");
     // The limit on bytes counts only bodies, which may be empty.

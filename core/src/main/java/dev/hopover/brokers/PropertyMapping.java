@@ -9,6 +9,7 @@ import com.rabbitmq.client.impl.ValueReader;
 import com.rabbitmq.client.impl.ValueWriter;
 import dev.hopover.BadInputException;
 import dev.hopover.Stamp;
+import dev.hopover.config.Route;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
@@ -95,6 +96,14 @@ public final class PropertyMapping {
   public static boolean isFor(Message<?> message, String subscriber) {
     String names = message.getProperty(SUBSCRIBERS);
     return names == null || List.of(names.split(",", -1)).contains(subscriber);
+  }
+
+  /** Narrows a copy to some of the route's subscribers. */
+  public static TypedMessageBuilder<byte[]> addressed(
+      TypedMessageBuilder<byte[]> copy, Route route, List<String> subscribers) {
+    return subscribers.size() == route.subscribers().size()
+        ? copy
+        : copy.property(SUBSCRIBERS, String.join(",", subscribers));
   }
 
   /** A copy for every subscriber, that is due at once. */

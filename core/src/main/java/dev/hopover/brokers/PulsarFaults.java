@@ -44,7 +44,7 @@ public record PulsarFaults(PulsarSettings settings, Role role) {
     Throwable cause = Threads.unwrap(failure);
     if (cause instanceof PulsarClientException.InvalidMessageException
         || cause instanceof PulsarClientException.NotAllowedException) {
-      return Fault.of(Result.FAILED, "too large or not allowed", failure);
+      return Fault.of(Result.FAILED, Fault.UNFIT, failure);
     }
     if (cause instanceof PulsarClientException.MemoryBufferIsFullError
         || cause instanceof PulsarClientException.ProducerQueueIsFullError) {
@@ -60,7 +60,7 @@ public record PulsarFaults(PulsarSettings settings, Role role) {
   }
 
   /** Whether it is the broker's word on one topic. */
-  static boolean isAnswer(Throwable failure) {
+  public static boolean isAnswer(Throwable failure) {
     return isMissing(failure)
         || Threads.unwrap(failure) instanceof PulsarClientException.AuthorizationException;
   }

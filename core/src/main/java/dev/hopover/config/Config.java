@@ -9,9 +9,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,9 +39,8 @@ public record Config(
 
   public Config {
     routes = List.copyOf(routes);
-    for (int i = 0; i < routes.size(); i++) {
-      Route route = routes.get(i);
-      routes.subList(0, i).forEach(earlier -> checkApart(earlier, route));
+    checkApart(routes);
+    for (Route route : routes) {
       if (shipping != null && route.topic().matcher(Role.LIVE).test(shipping.topic())) {
         throw new BadInputException(
             "the route '%s' would consume the journals' topic; give that another namespace",
@@ -125,10 +129,25 @@ public record Config(
         .orElse(null);
   }
 
-  private static void checkApart(Route one, Route other) {
-    if (one.name().equals(other.name())) {
-      throw new BadInputException("two routes are named '%s'", one.name());
+  /** A plan may have thousands, so only those that can share a namespace are compared. */
+  private static void checkApart(List<Route> routes) {
+    Set<String> names = new HashSet<>();
+    Map<Optional<String>, List<Route>> byNamespace = new LinkedHashMap<>();
+    for (Route route : routes) {
+      if (!names.add(route.name())) {
+        throw new BadInputException("two routes are named '%s'", route.name());
+      }
+      Optional<String> namespace = route.topic().namespace().fixed(Role.LIVE);
+      (namespace.isEmpty()
+              ? byNamespace.keySet().stream()
+              : Stream.of(namespace, Optional.<String>empty()))
+          .flatMap(key -> byNamespace.getOrDefault(key, List.of()).stream())
+          .forEach(earlier -> checkApart(earlier, route));
+      byNamespace.computeIfAbsent(namespace, unused -> new ArrayList<>()).add(route);
     }
+  }
+
+  private static void checkApart(Route one, Route other) {
     if (one.topic().overlaps(other.topic())) {
       throw new BadInputException(
           "the routes '%s' and '%s' could share a topic; give them different namespaces or prefixes",

@@ -4,6 +4,8 @@ import dev.hopover.BadInputException;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
 import java.util.HashMap;
 import java.util.List;
@@ -57,6 +59,20 @@ public final class Quantities {
       throw new BadInputException("'%s' is no time at all; give a longer one", text);
     }
     return duration;
+  }
+
+  /** Reads {@code 2027-01-31T09:00:00Z}, or a duration as so long ago. */
+  public static Instant moment(String text, Instant now) {
+    String bare = text.strip();
+    try {
+      return bare.matches("\\d{4}-.*")
+          ? OffsetDateTime.parse(bare.replaceFirst(" ", "T")).toInstant()
+          : now.minus(duration(bare.replaceFirst(" ago$", "")));
+    } catch (DateTimeParseException | BadInputException e) {
+      throw new BadInputException(
+          "'%s' is not a time; write how long ago, like 2h, or a time with its zone, like 2027-01-31T09:00:00Z",
+          text);
+    }
   }
 
   /** Reads {@code 256}, {@code 2KB} or {@code 1 MiB}. */

@@ -6,6 +6,7 @@ import dev.hopover.BadInputException;
 import dev.hopover.names.Template;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.pulsar.client.api.SubscriptionType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,15 @@ public record Subscriber(
     FAILOVER,
     SHARED,
     KEY_SHARED;
+
+    public SubscriptionType forPulsar() {
+      return switch (this) {
+        case EXCLUSIVE -> SubscriptionType.Exclusive;
+        case FAILOVER -> SubscriptionType.Failover;
+        case SHARED -> SubscriptionType.Shared;
+        case KEY_SHARED -> SubscriptionType.Key_Shared;
+      };
+    }
 
     /** Whether one consumer at a time reads a topic, straight through. */
     public boolean isSingleActive() {

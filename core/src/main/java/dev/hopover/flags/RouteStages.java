@@ -42,6 +42,12 @@ public record RouteStages(Map<String, Stage> named, double shadowPercent, Stage 
     return stages;
   }
 
+  /** Whether some customer is in the stage, or one who comes may be. */
+  public boolean mayHave(Stage stage) {
+    return inUse().contains(stage)
+        || (stage == Stage.SHADOW && defaultStage == Stage.RABBITMQ && shadowPercent > 0);
+  }
+
   public RouteStages withDefault(Stage stage) {
     return new RouteStages(named, shadowPercent, stage);
   }

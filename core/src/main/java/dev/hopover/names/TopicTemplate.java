@@ -81,6 +81,11 @@ public record TopicTemplate(NamespaceTemplate namespace, Template name) {
     return own(lane) + "-DLQ";
   }
 
+  public Predicate<String> deadLetterMatcher(Lane lane) {
+    String deadLetters = deadLetters(lane);
+    return topic -> withoutPartition(topic).equals(deadLetters);
+  }
+
   /**
    * Matches the route's topics in one namespace. Kept short: Pulsar pushes new topics only to short
    * patterns.

@@ -149,11 +149,8 @@ final class PulsarTopic {
             message.properties,
             message.routingKey,
             message.orderingKey);
-    Audience audience = copy.envelope.audience();
-    if (!audience.isEveryone()) {
-      outgoing.property(PropertyMapping.SUBSCRIBERS, String.join(",", audience.names()));
-    }
-
+    PropertyMapping.addressed(
+        outgoing, copy.envelope.address().route, copy.envelope.audience().names());
     if (copy.envelope.delayed()) {
       outgoing.deliverAt(copy.envelope.dueAtMillis());
     }

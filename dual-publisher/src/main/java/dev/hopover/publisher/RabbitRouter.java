@@ -7,6 +7,7 @@ import dev.hopover.brokers.ConfirmedChannel;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.brokers.RabbitTarget;
 import dev.hopover.config.Config;
 import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
@@ -98,7 +99,7 @@ final class RabbitRouter {
         address,
         unused ->
             role == Role.LIVE
-                ? RabbitTarget.live(address)
+                ? RabbitTarget.live(address.route, address.values)
                 : RabbitTarget.shadow(address.route, own));
   }
 

@@ -110,7 +110,7 @@ final class RabbitSender implements Sender {
   private Fault cutOff(Copy copy, Throwable failure) {
     if (failure instanceof BadInputException) {
       suspects.updateAndGet(count -> Math.min(count, STILL_SUSPECT));
-      return Fault.of(Result.FAILED, "too large or not allowed", failure);
+      return Fault.of(Result.FAILED, Fault.UNFIT, failure);
     }
     if (ConfirmedChannel.isRefusal(failure)
         && copy.envelope.address().route.guarantee() == Guarantee.AT_LEAST_ONCE) {

@@ -4,6 +4,7 @@ import dev.hopover.BadInputException;
 import dev.hopover.Role;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.RabbitTarget;
 import dev.hopover.config.Route;
 import java.io.IOException;
 import java.util.HashMap;
@@ -35,7 +36,7 @@ final class RabbitTopology {
     if (role == Role.SHADOW) {
       own.declareShadow(declarer.channel(), route);
     } else if (route.rabbitmq().declare()) {
-      declareMissing(route, target);
+      target.declareMissing(route, declarer, own);
     } else if (!target.exchange().isEmpty()) {
       declarer.channel().exchangeDeclarePassive(target.exchange());
     }
@@ -68,21 +69,5 @@ final class RabbitTopology {
   void forgetAll() {
     ready.clear();
     checkedNanos.clear();
-  }
-
-  private void declareMissing(Route route, RabbitTarget target) throws IOException {
-    if (!target.exchange().isEmpty()) {
-      declarer.exchangeIfMissing(target.exchange(), route.rabbitmq().exchangeType());
-    }
-    for (int i = 0; i < target.queues().size(); i++) {
-      String queue = target.queues().get(i);
-      if (!queue.isEmpty()) {
-        declarer.queueIfMissing(queue, own.liveArguments(route));
-        own.bindByName(declarer.channel(), queue);
-        for (String key : target.bindings().get(i)) {
-          declarer.channel().queueBind(queue, target.exchange(), key);
-        }
-      }
-    }
   }
 }

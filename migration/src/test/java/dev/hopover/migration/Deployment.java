@@ -97,6 +97,15 @@ pulsar: { service: "%s", admin: "%s" }
                     flags.with(route, new RouteStages(Map.of(), 0, stage)), List.of()));
   }
 
+  void set(String customer, Stage stage) {
+    FlagStore.of(config)
+        .update(
+            flags ->
+                new FlagStore.Update(
+                    flags.with(route, flags.route(route).with(List.of(customer), stage)),
+                    List.of()));
+  }
+
   public void publish(int each, String... customers) {
     try (DualPublisher publisher = DualPublisher.open(file)) {
       Stream.of(customers)

@@ -132,7 +132,7 @@ final class PulsarSource implements Source {
             .topicsPattern(route.topic().pattern(namespace))
             .patternAutoDiscoveryPeriod(
                 1 + namespaces / NAMESPACES_POLLED_A_SECOND, TimeUnit.SECONDS)
-            .subscriptionType(type());
+            .subscriptionType(subscriber.type().forPulsar());
     FirstTopics first = FirstTopics.of(builder, namespaces);
     Consumer<byte[]> consumer = subscribe(namespace, builder);
     receive(
@@ -186,15 +186,6 @@ final class PulsarSource implements Source {
   @SuppressWarnings("unchecked") // The builder takes an array of a generic type.
   private ConsumerInterceptor<byte[]>[] interceptors() {
     return (ConsumerInterceptor<byte[]>[]) new ConsumerInterceptor<?>[] {arrivals};
-  }
-
-  private SubscriptionType type() {
-    return switch (subscriber.type()) {
-      case EXCLUSIVE -> SubscriptionType.Exclusive;
-      case FAILOVER -> SubscriptionType.Failover;
-      case SHARED -> SubscriptionType.Shared;
-      case KEY_SHARED -> SubscriptionType.Key_Shared;
-    };
   }
 
   private Consumer<byte[]> subscribe(String place, ConsumerBuilder<byte[]> builder) {

@@ -51,21 +51,25 @@ public final class Namespaces {
 
   /** Creates the routes' tenants and live namespaces too, for a sandbox or a run. */
   public void prepareAll() {
-    Set<String> clusters = Set.copyOf(pulsar.call(admin -> admin.clusters().getClustersAsync()));
+
     for (Route route : config.routes()) {
-      pulsar.tryCall(
-          admin ->
-              admin
-                  .tenants()
-                  .createTenantAsync(
-                      route.topic().namespace().tenant(),
-                      TenantInfo.builder().allowedClusters(clusters).build()));
+      createTenant(route.topic().namespace().tenant());
       create(route, Role.LIVE);
     }
     prepareShadows();
   }
 
-  private void create(Route route, Role role) {
+  public void createTenant(String tenant) {
+    Set<String> clusters = Set.copyOf(pulsar.call(admin -> admin.clusters().getClustersAsync()));
+    pulsar.tryCall(
+        admin ->
+            admin
+                .tenants()
+                .createTenantAsync(tenant, TenantInfo.builder().allowedClusters(clusters).build()));
+  }
+
+  /** Unless there is one for each customer. */
+  public void create(Route route, Role role) {
     route
         .topic()
         .namespace()
@@ -74,7 +78,7 @@ public final class Namespaces {
   }
 
   /** For a namespace that someone made by hand, without a quota. */
-  private void boundInSize(String namespace) {
+  public void boundInSize(String namespace) {
     if (pulsar.call(admin -> admin.namespaces().getBacklogQuotaMapAsync(namespace)).isEmpty()) {
       BacklogQuota quota =
           BacklogQuota.builder()

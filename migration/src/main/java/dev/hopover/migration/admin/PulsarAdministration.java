@@ -129,6 +129,12 @@ public final class PulsarAdministration implements AutoCloseable {
     }
   }
 
+  /** Empty for anyone but a superuser. */
+  public Map<String, String> settings() {
+    return call(
+        on -> on.brokers().getRuntimeConfigurationsAsync().exceptionally(refused -> Map.of()));
+  }
+
   /** The route's namespace, or those of its customers' that exist. */
   public List<String> namespaces(Route route, Role role) {
     NamespaceTemplate template = route.topic().namespace();

@@ -5,9 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.rabbitmq.http.client.Client;
 import com.rabbitmq.http.client.ClientParameters;
 import com.rabbitmq.http.client.JdkHttpClientHttpLayer;
-import com.rabbitmq.http.client.domain.BindingInfo;
 import com.rabbitmq.http.client.domain.ConsumerDetails;
-import com.rabbitmq.http.client.domain.ExchangeInfo;
 import com.rabbitmq.http.client.domain.OverviewResponse;
 import com.rabbitmq.http.client.domain.QueueInfo;
 import dev.hopover.UnreachableException;
@@ -17,8 +15,8 @@ import java.io.IOException;
 import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** RabbitMQ's management API, for the configured virtual host. Thread-safe. */
@@ -52,15 +50,6 @@ public final class RabbitManagement {
     return call(client::getOverview);
   }
 
-  public List<BindingInfo> bindings() {
-    return call(() -> client.getBindings(vhost));
-  }
-
-  public Map<String, String> exchangeTypes() {
-    return call(() -> client.getExchanges(vhost)).stream()
-        .collect(Collectors.toMap(ExchangeInfo::getName, ExchangeInfo::getType));
-  }
-
   public List<QueueInfo> queues() {
     return call(() -> client.getQueues(vhost));
   }
@@ -77,17 +66,17 @@ public final class RabbitManagement {
         });
   }
 
-  /** Deletes the queues and exchanges whose names begin so. */
-  public void deleteAll(String prefix) {
+  /** Deletes the queues and exchanges with such names. */
+  public void deleteAll(Predicate<String> doomed) {
     call(
         () -> {
           queues().stream()
-              .filter(queue -> queue.getName().startsWith(prefix))
+              .filter(queue -> doomed.test(queue.getName()))
               .forEach(queue -> client.deleteQueue(vhost, queue.getName()));
           client.getExchanges(vhost).stream()
-              .filter(exchange -> exchange.getName().startsWith(prefix))
+              .filter(exchange -> doomed.test(exchange.getName()))
               .forEach(exchange -> client.deleteExchange(vhost, exchange.getName()));
-          return prefix;
+          return doomed;
         });
   }
 

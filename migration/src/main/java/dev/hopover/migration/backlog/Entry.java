@@ -1,6 +1,10 @@
 package dev.hopover.migration.backlog;
 
 import dev.hopover.evidence.Position;
+import org.apache.pulsar.client.api.Message;
+import org.apache.pulsar.client.api.MessageIdAdv;
+import org.apache.pulsar.client.impl.MessageImpl;
+import org.apache.pulsar.common.api.proto.MessageMetadata;
 
 /**
  * A message, a batch, or the last chunk of a large message. Times are epoch milliseconds.
@@ -9,6 +13,18 @@ import dev.hopover.evidence.Position;
  * @param deliverAt 0 unless it is delayed
  */
 record Entry(Position position, int messages, int chunks, long publishedAt, long deliverAt) {
+
+  static Entry of(Message<?> message) {
+    MessageIdAdv id = (MessageIdAdv) message.getMessageId();
+    // The public interface has neither the delivery time nor the number of chunks.
+    MessageMetadata metadata = ((MessageImpl<?>) message).getMessageBuilder();
+    return new Entry(
+        new Position(id.getLedgerId(), id.getEntryId()),
+        metadata.getNumMessagesInBatch(),
+        metadata.hasNumChunksFromMsg() ? Math.max(1, metadata.getNumChunksFromMsg()) : 1,
+        message.getPublishTime(),
+        metadata.hasDeliverAtTime() ? metadata.getDeliverAtTime() : 0);
+  }
 
   /** At least 1: the publisher's clock may be ahead, which makes no message wait. */
   long millisDue(long now) {

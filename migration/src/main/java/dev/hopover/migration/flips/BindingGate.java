@@ -2,15 +2,18 @@ package dev.hopover.migration.flips;
 
 import static java.util.Objects.requireNonNull;
 
-import com.rabbitmq.http.client.domain.BindingInfo;
-import com.rabbitmq.http.client.domain.DestinationType;
 import dev.hopover.Words;
 import dev.hopover.brokers.LiveQueues;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.ExchangeType;
 import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
-import dev.hopover.migration.admin.RabbitManagement;
+import dev.hopover.migration.topology.Definitions;
+import dev.hopover.migration.topology.Intake;
+import dev.hopover.migration.topology.Topology;
+import dev.hopover.migration.topology.Topology.Binding;
 import dev.hopover.names.Template;
 import java.util.ArrayDeque;
 import java.util.HashMap;
@@ -31,20 +34,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class BindingGate {
   private static final int MAX_NAMED = 3;
+  private static final String TAPS = OwnQueues.prefix(null) + "mirror.";
 
   private final Config config;
-  private final Map<String, String> exchangeTypes;
-  private final Map<String, List<BindingInfo>> bindings;
-  private final Map<String, Map<String, List<BindingInfo>>> foreignByRoute = new HashMap<>();
+  private final Topology topology;
+  private final Map<String, Map<String, List<Binding>>> foreignByRoute = new HashMap<>();
 
   BindingGate(Config config) {
     this.config = config;
-    RabbitManagement management = new RabbitManagement(config.rabbitmq());
-    exchangeTypes = management.exchangeTypes();
-    bindings =
-        management.bindings().stream()
-            .filter(binding -> !binding.getSource().isEmpty())
-            .collect(Collectors.groupingBy(BindingInfo::getSource));
+    topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
   }
 
   Map<Move, String> objections(List<Move> moves) {
@@ -75,7 +73,7 @@ final class BindingGate {
 
   private SortedSet<String> foreignQueues(Move move) {
     Route route = move.route();
-    Map<String, List<BindingInfo>> foreign =
+    Map<String, List<Binding>> foreign =
         foreignByRoute.computeIfAbsent(route.name(), name -> foreignBindings(route));
     Template start = forCustomer(requireNonNull(route.rabbitmq().exchange()), move);
     Template key =
@@ -88,14 +86,14 @@ final class BindingGate {
             .collect(Collectors.toCollection(HashSet::new));
     SortedSet<String> queues = new TreeSet<>();
     for (Queue<String> next = new ArrayDeque<>(reached); !next.isEmpty(); ) {
-      for (BindingInfo binding : foreign.getOrDefault(next.remove(), List.of())) {
+      for (Binding binding : foreign.getOrDefault(next.remove(), List.of())) {
         if (!mayTake(binding, key)) {
           continue;
         }
-        if (binding.getDestinationType() == DestinationType.QUEUE) {
-          queues.add(binding.getDestination());
-        } else if (reached.add(binding.getDestination())) {
-          next.add(binding.getDestination());
+        if (binding.toQueue()) {
+          queues.add(binding.destination());
+        } else if (reached.add(binding.destination())) {
+          next.add(binding.destination());
         }
       }
     }
@@ -103,9 +101,9 @@ final class BindingGate {
   }
 
   /** By exchange, without those that the configuration accounts for. */
-  private Map<String, List<BindingInfo>> foreignBindings(Route route) {
+  private Map<String, List<Binding>> foreignBindings(Route route) {
     Predicate<String> isIgnored = Template.anyOf(route.rabbitmq().ignore());
-    Predicate<BindingInfo> known = binding -> isIgnored.test(binding.getDestination());
+    Predicate<Binding> known = binding -> isIgnored.test(binding.destination());
     // Where messages bring their own keys, nothing but the configuration says whose a queue is.
     for (Route owner :
         route.rabbitmq().routingKey() == null
@@ -118,23 +116,18 @@ final class BindingGate {
                 accountedFor(owner, subscriber)
                     .and(
                         binding ->
-                            owner.name().equals(route.name())
-                                || !overlaps(binding.getRoutingKey(), route)));
+                            owner.name().equals(route.name()) || !overlaps(binding.key(), route)));
       }
     }
-    Predicate<BindingInfo> isKnown = known;
-    Map<String, List<BindingInfo>> foreign = new HashMap<>();
-    bindings.forEach(
-        (exchange, all) ->
-            foreign.put(
-                exchange,
-                all.stream()
-                    .filter(
-                        binding ->
-                            binding.getDestinationType() != DestinationType.QUEUE
-                                || !isKnown.test(binding))
-                    .toList()));
-    foreign.values().removeIf(List::isEmpty);
+    Predicate<Binding> isKnown = known;
+    Map<String, List<Binding>> foreign =
+        topology
+            .bindings()
+            .filter(
+                binding ->
+                    !binding.toQueue()
+                        || !(isKnown.test(binding) || binding.destination().startsWith(TAPS)))
+            .collect(Collectors.groupingBy(Binding::source));
     return foreign;
   }
 
@@ -142,19 +135,20 @@ final class BindingGate {
    * A name that fits is not enough. On Pulsar a subscriber gets only what its configured bindings
    * take, and a queue that is bound to everybody's traffic is no one customer's.
    */
-  private Predicate<BindingInfo> accountedFor(Route route, Subscriber subscriber) {
+  private Predicate<Binding> accountedFor(Route route, Subscriber subscriber) {
     Predicate<String> isQueue = LiveQueues.of(config, route, subscriber);
     Predicate<String> isKey = Template.anyOf(subscriber.bindings());
     return binding ->
-        isQueue.test(binding.getDestination())
+        isQueue.test(binding.destination())
             && (route.hasBindings()
-                ? isKey.test(binding.getRoutingKey())
+                ? isKey.test(binding.key())
+                    || Intake.of(topology, binding).stream()
+                        .allMatch(intake -> intake.exact() && isKey.test(intake.key()))
                 : requireNonNull(subscriber.queue())
-                    .customerIn(binding.getDestination())
+                    .customerIn(binding.destination())
                     .map(
                         customer ->
-                            binding.getRoutingKey().contains(customer)
-                                || binding.getSource().contains(customer))
+                            binding.key().contains(customer) || binding.source().contains(customer))
                     .orElse(true));
   }
 
@@ -170,16 +164,15 @@ final class BindingGate {
   }
 
   /** In doubt it does: with a key that only a message knows, or on an exchange of another type. */
-  private boolean mayTake(BindingInfo binding, @Nullable Template key) {
-    String type = exchangeTypes.getOrDefault(binding.getSource(), "");
+  private boolean mayTake(Binding binding, @Nullable Template key) {
+    String type = topology.exchange(binding.source()).type();
     if (key == null || !(type.equals("direct") || type.equals("topic"))) {
       return true;
     }
-    if (type.equals("direct") || !ExchangeType.hasWildcard(binding.getRoutingKey())) {
-      return key.pattern().matcher(binding.getRoutingKey()).matches();
+    if (type.equals("direct") || !ExchangeType.hasWildcard(binding.key())) {
+      return key.pattern().matcher(binding.key()).matches();
     }
-    return !key.variables().isEmpty()
-        || ExchangeType.TOPIC.matches(binding.getRoutingKey(), key.toString());
+    return !key.variables().isEmpty() || ExchangeType.TOPIC.matches(binding.key(), key.toString());
   }
 
   private static Template forCustomer(Template template, Move move) {

@@ -18,8 +18,8 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -142,7 +142,7 @@ final class Planner {
 
   /** Templates for those of the queues without a route whose names fit one of this route's. */
   private static List<String> lookalikes(RouteDraft route, List<String> leftOut) {
-    SortedSet<String> templates = new TreeSet<>();
+    NavigableSet<String> templates = new TreeSet<>();
     for (Service service : route.services) {
       Family family = service.family();
       if (family.isPerCustomer()) {

@@ -10,8 +10,8 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -27,11 +27,11 @@ record Service(
     Family family,
     String exchange,
     String example,
-    SortedSet<String> keys,
+    NavigableSet<String> keys,
     Map<String, List<Intake>> intakes) {
   static Service of(Family family, Topology topology, Traits traits) {
     Map<String, List<Intake>> intakes = new TreeMap<>();
-    Map<String, SortedSet<String>> keysByExchange = new TreeMap<>();
+    Map<String, NavigableSet<String>> keysByExchange = new TreeMap<>();
     Map<String, Integer> uses = new HashMap<>();
     Map<String, String> examples = new HashMap<>();
     for (String queue : family.members().keySet()) {

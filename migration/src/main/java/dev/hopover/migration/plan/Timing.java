@@ -10,9 +10,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -26,8 +26,8 @@ final class Timing {
   final List<Remark> remarks = new ArrayList<>();
 
   private final List<QueueSpec> queues;
-  private final SortedSet<Duration> delays = new TreeSet<>();
-  private final SortedSet<Duration> pauses = new TreeSet<>();
+  private final NavigableSet<Duration> delays = new TreeSet<>();
+  private final NavigableSet<Duration> pauses = new TreeSet<>();
   private boolean openDelay;
   private boolean retried;
 
@@ -58,7 +58,7 @@ final class Timing {
     } else if (!delays.isEmpty()) {
       remarks.add(
           Remark.change(
-              "Its delays of up to %s become the route's max-delay. Pulsar may deliver up to a second early.",
+              "Delays of up to %s lead to this route, and become its max-delay. Pulsar may deliver up to a second early.",
               Words.of(delays.last())));
     }
     return delays.isEmpty() ? Duration.ZERO : ObjectUtils.min(delays.last(), LONGEST_DELAY);
@@ -78,7 +78,7 @@ final class Timing {
     if (retried || !retry.isEmpty()) {
       remarks.add(
           Remark.change(
-              "Its retries become the route's 'retry': %s attempts%s, and then a dead letter.%s",
+              "The retries of this route's queues become its 'retry': %s attempts%s, and then a dead letter.%s",
               retry.getOrDefault("attempts", Retry.DEFAULT.attempts()),
               pauses.isEmpty() ? "" : ", the first after " + Words.of(pauses.first()),
               retry.containsKey("attempts")

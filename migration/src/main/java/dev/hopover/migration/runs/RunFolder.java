@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A run's own configuration, flags and evidence. Only the brokers come from the user's file. */
-final class RunFolder {
+public final class RunFolder {
   private static final String CONFIG = "hopover.yaml";
   private static final List<String> STATE =
       List.of(CONFIG, "flags.properties", "flags.properties.history", "evidence");
@@ -28,7 +28,7 @@ final class RunFolder {
 
   private RunFolder() {}
 
-  static String tenant(String run) {
+  public static String tenant(String run) {
     return "hopover-" + run;
   }
 

@@ -15,6 +15,7 @@ import dev.hopover.config.Route;
 import dev.hopover.migration.admin.Namespaces;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.admin.RabbitManagement;
+import dev.hopover.migration.admin.Removal;
 import dev.hopover.names.Template;
 import dev.hopover.publisher.DualPublisher;
 import dev.hopover.publisher.Message;
@@ -94,22 +95,10 @@ final class TestDestinations {
 
   void remove() {
     try {
-      rabbitmq.deleteAll(OwnQueues.prefix(requireNonNull(config.rehearsal())));
+      rabbitmq.deleteAll(
+          name -> name.startsWith(OwnQueues.prefix(requireNonNull(config.rehearsal()))));
     } finally {
-      String tenant = RunFolder.tenant(requireNonNull(config.rehearsal()));
-      for (String namespace :
-          pulsar
-              .tryCall(admin -> admin.namespaces().getNamespacesAsync(tenant))
-              .orElse(List.of())) {
-        pulsar.callEach(
-            pulsar.call(admin -> admin.topics().getPartitionedTopicListAsync(namespace)),
-            (admin, topic) -> admin.topics().deletePartitionedTopicAsync(topic, true));
-        pulsar.callEach(
-            pulsar.call(admin -> admin.topics().getListAsync(namespace)),
-            (admin, topic) -> admin.topics().deleteAsync(topic, true));
-        pulsar.call(admin -> admin.namespaces().deleteNamespaceAsync(namespace));
-      }
-      pulsar.tryCall(admin -> admin.tenants().deleteTenantAsync(tenant));
+      new Removal(pulsar).tenant(RunFolder.tenant(requireNonNull(config.rehearsal())));
     }
   }
 

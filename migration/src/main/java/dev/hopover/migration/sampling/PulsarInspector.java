@@ -90,12 +90,7 @@ final class PulsarInspector implements Inspector {
 
   @Override
   public BrokerSeen describe() {
-    // Only a superuser may see the settings.
-    Map<String, String> all =
-        pulsar.call(
-            admin ->
-                admin.brokers().getRuntimeConfigurationsAsync().exceptionally(refused -> Map.of()));
-    Map<String, String> settings = new TreeMap<>(all);
+    Map<String, String> settings = new TreeMap<>(pulsar.settings());
     settings.keySet().retainAll(TELLING_SETTINGS);
     return new BrokerSeen(
         now.getAsLong(), Broker.PULSAR, pulsar.version().orElse("of an unknown version"), settings);

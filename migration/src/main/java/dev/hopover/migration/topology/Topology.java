@@ -136,6 +136,10 @@ public final class Topology {
     return new ExchangeSpec(name, type, false, policies.onExchange(name, Map.of()));
   }
 
+  public Stream<Binding> bindings() {
+    return bySource.values().stream().flatMap(List::stream);
+  }
+
   public List<Binding> bindingsOfQueue(String queue) {
     return byDestination.getOrDefault(List.of(queue, true), List.of());
   }

@@ -1,12 +1,13 @@
-package dev.hopover.publisher;
+package dev.hopover.brokers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.hopover.BadInputException;
-import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Route;
 import dev.hopover.names.Template;
+import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,34 +17,31 @@ import org.jspecify.annotations.Nullable;
  * @param queues one for each subscriber; empty text where the route does not name it
  * @param bindings for each subscriber, the keys by which Hopover would bind its live queue
  */
-record RabbitTarget(
+public record RabbitTarget(
     String exchange, String routingKey, List<String> queues, List<List<String>> bindings) {
   private static final int MAX_NAME_BYTES = 255;
 
-  static RabbitTarget live(Address address) {
-    Route route = address.route;
+  public static RabbitTarget live(Route route, Map<String, String> values) {
     List<String> queues =
-        route.subscribers().stream()
-            .map(subscriber -> render(subscriber.queue(), address))
-            .toList();
+        route.subscribers().stream().map(subscriber -> render(subscriber.queue(), values)).toList();
     if (route.rabbitmq().exchange() == null) {
       return new RabbitTarget("", queues.get(0), queues, List.of(List.of()));
     }
-    String routingKey = render(route.rabbitmq().routingKey(), address);
+    String routingKey = render(route.rabbitmq().routingKey(), values);
     return new RabbitTarget(
-        render(route.rabbitmq().exchange(), address),
+        render(route.rabbitmq().exchange(), values),
         routingKey,
         queues,
         route.subscribers().stream()
             .map(
                 subscriber ->
                     route.hasBindings()
-                        ? subscriber.bindings().stream().map(key -> render(key, address)).toList()
+                        ? subscriber.bindings().stream().map(key -> render(key, values)).toList()
                         : List.of(routingKey))
             .toList());
   }
 
-  static RabbitTarget shadow(Route route, OwnQueues own) {
+  public static RabbitTarget shadow(Route route, OwnQueues own) {
     return new RabbitTarget(
         own.shadowExchange(route),
         "",
@@ -53,8 +51,25 @@ record RabbitTarget(
         List.of());
   }
 
-  private static String render(@Nullable Template template, Address address) {
-    String name = template == null ? "" : template.render(address.values);
+  /** Creates what is missing of a live target. */
+  public void declareMissing(Route route, Declarer declarer, OwnQueues own) throws IOException {
+    if (!exchange.isEmpty()) {
+      declarer.exchangeIfMissing(exchange, route.rabbitmq().exchangeType());
+    }
+    for (int i = 0; i < queues.size(); i++) {
+      String queue = queues.get(i);
+      if (!queue.isEmpty()) {
+        declarer.queueIfMissing(queue, own.liveArguments(route));
+        own.bindByName(declarer.channel(), queue);
+        for (String key : bindings.get(i)) {
+          declarer.channel().queueBind(queue, exchange, key);
+        }
+      }
+    }
+  }
+
+  private static String render(@Nullable Template template, Map<String, String> values) {
+    String name = template == null ? "" : template.render(values);
     // The client would throw halfway through a declare, and hang on the channel's next one.
     if (name.getBytes(UTF_8).length > MAX_NAME_BYTES) {
       throw new BadInputException(

@@ -1,0 +1,273 @@
+package dev.hopover.migration.cleanup;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Stage;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.Provisioner;
+import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.Flags;
+import dev.hopover.flags.RouteStages;
+import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.migration.admin.RabbitManagement;
+import dev.hopover.migration.admin.Removal;
+import dev.hopover.migration.runs.RunFolder;
+import dev.hopover.migration.topology.Definitions;
+import dev.hopover.migration.topology.Topology;
+import dev.hopover.names.TopicTemplate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.pulsar.common.naming.TopicDomain;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Live destinations are never among what it finds, and neither are the shadows of routes that the
+ * configuration lacks.
+ */
+public final class Cleanup implements AutoCloseable {
+  private static final Pattern RUNS_QUEUE =
+      Pattern.compile("hopover\\.test\\.(\\p{XDigit}{8})\\..*", Pattern.DOTALL);
+  private static final Pattern RUNS_TENANT = Pattern.compile(RunFolder.tenant("(\\p{XDigit}{8})"));
+
+  private final Config config;
+  private final RabbitManagement rabbitmq;
+  private final PulsarAdministration pulsar;
+
+  public Cleanup(Config config) {
+    this.config = config;
+    rabbitmq = new RabbitManagement(config.rabbitmq());
+    pulsar = new PulsarAdministration(config.pulsar());
+  }
+
+  /** With a run's configuration, only that run's. */
+  public List<Remnant> find() {
+    Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
+    List<Remnant> found = new ArrayList<>();
+    for (String run : config.rehearsal() != null ? Set.of(config.rehearsal()) : runs(topology)) {
+      found.add(ofRun(run, topology));
+    }
+    if (config.rehearsal() == null && !config.routes().isEmpty()) {
+      FlagStore store = FlagStore.of(config);
+      Flags flags = store.isYetToBeMade() ? null : store.read();
+      for (Route route : config.routes()) {
+        found.add(ofMirror(route, topology));
+        found.add(ofShadow(route, flags, topology));
+      }
+    }
+    Set<String> consumed =
+        rabbitmq.consumers().stream()
+            .map(consumer -> consumer.getQueueDetails().getName())
+            .collect(Collectors.toSet());
+    return found.stream()
+        .filter(remnant -> !remnant.isEmpty())
+        .map(
+            remnant ->
+                remnant.keptBecause() == null && isInUse(remnant, consumed)
+                    ? remnant.keptFor("something is connected to them")
+                    : remnant)
+        .toList();
+  }
+
+  /** Of those that were shown, it removes what is still not needed now. */
+  public List<Remnant> remove(List<Remnant> shown) {
+    List<Remnant> doomed =
+        find().stream()
+            .filter(remnant -> remnant.keptBecause() == null && shown.contains(remnant))
+            .toList();
+    Set<String> names =
+        doomed.stream()
+            .flatMap(
+                remnant -> Stream.concat(remnant.queues().stream(), remnant.exchanges().stream()))
+            .collect(Collectors.toSet());
+    rabbitmq.deleteAll(names::contains);
+    Removal removal = new Removal(pulsar);
+    for (Remnant remnant : doomed) {
+      if (remnant.tenant() != null) {
+        removal.tenant(remnant.tenant());
+        continue;
+      }
+      Set<String> topics = Set.copyOf(remnant.topics());
+      topics.stream()
+          .map(TopicTemplate::namespaceOf)
+          .distinct()
+          .forEach(
+              namespace ->
+                  removal.topics(
+                      namespace,
+                      topic ->
+                          topics.contains(topic)
+                              || topics.contains(TopicTemplate.partition(topic, 0))));
+      // Pulsar refuses one that still has another route's topics.
+      pulsar.callEach(
+          remnant.namespaces(),
+          (admin, namespace) -> admin.namespaces().deleteNamespaceAsync(namespace));
+    }
+    return doomed;
+  }
+
+  @Override
+  public void close() {
+    pulsar.close();
+  }
+
+  private SortedSet<String> runs(Topology topology) {
+    // Only a superuser may list the tenants, or make a run.
+    List<String> tenants =
+        pulsar.call(admin -> admin.tenants().getTenantsAsync().exceptionally(refused -> List.of()));
+    return Stream.concat(
+            tenants.stream().map(RUNS_TENANT::matcher),
+            Stream.concat(
+                    topology.queueNames(name -> true).stream(), topology.exchangeNames().stream())
+                .map(RUNS_QUEUE::matcher))
+        .filter(Matcher::matches)
+        .map(name -> name.group(1))
+        .collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  /** A tenant's name proves nothing, so all of its namespaces have to bear Hopover's mark. */
+  private Remnant ofRun(String run, Topology topology) {
+    Predicate<String> isOwn = name -> name.startsWith(OwnQueues.prefix(run));
+    String tenant = RunFolder.tenant(run);
+    List<String> namespaces =
+        pulsar.call(
+            admin ->
+                admin.namespaces().getNamespacesAsync(tenant).exceptionally(missing -> List.of()));
+    boolean own = !namespaces.isEmpty() && marked(namespaces).size() == namespaces.size();
+    return new Remnant(
+        "test",
+        run,
+        topology.queueNames(isOwn),
+        exchanges(topology, isOwn),
+        own ? topics(namespaces) : List.of(),
+        own ? namespaces.stream().sorted().toList() : List.of(),
+        own ? tenant : null,
+        null);
+  }
+
+  private Remnant ofMirror(Route route, Topology topology) {
+    String tap = new OwnQueues(config).tap(route);
+    return new Remnant(
+        "mirror",
+        route.name(),
+        topology.hasQueue(tap) && topology.queue(tap).settings().has(OwnQueues.TAP_ID)
+            ? List.of(tap)
+            : List.of(),
+        List.of(),
+        List.of(),
+        List.of(),
+        null,
+        null);
+  }
+
+  private Remnant ofShadow(Route route, @Nullable Flags flags, Topology topology) {
+    OwnQueues own = new OwnQueues(config);
+    Set<String> names = new HashSet<>(Set.of(own.shadowExchange(route)));
+    Predicate<String> isTopic = route.topic().matcher(Role.SHADOW);
+    for (Lane lane : route.lanes(Broker.PULSAR, List.of(Role.SHADOW))) {
+      names.addAll(
+          List.of(own.shadowQueue(route, lane.subscriber()), own.deadLetters(route, lane)));
+      isTopic =
+          isTopic.or(route.topic().retryMatcher(lane)).or(route.topic().deadLetterMatcher(lane));
+    }
+    Predicate<String> isOwn =
+        name -> names.contains(name) || name.startsWith(own.ladder(route, Role.SHADOW).prefix());
+    List<String> namespaces = pulsar.namespaces(route, Role.SHADOW);
+    List<String> all =
+        topics(
+            Stream.concat(
+                    namespaces.stream(), Stream.of(route.topic().namespace().own(Role.SHADOW)))
+                .toList());
+    Set<String> shared =
+        all.stream()
+            .filter(isTopic.negate())
+            .map(TopicTemplate::namespaceOf)
+            .collect(Collectors.toSet());
+    boolean neighbourNeedsIt =
+        config.routes().stream()
+            .anyMatch(
+                other ->
+                    other.topic().namespace().overlaps(route.topic().namespace())
+                        && whyNeeded(other, flags) != null
+                        && !other.name().equals(route.name()));
+    return new Remnant(
+        "shadow",
+        route.name(),
+        topology.queueNames(isOwn),
+        exchanges(topology, isOwn),
+        all.stream().filter(isTopic).toList(),
+        neighbourNeedsIt
+            ? List.of()
+            : marked(namespaces).stream().filter(namespace -> !shared.contains(namespace)).toList(),
+        null,
+        whyNeeded(route, flags));
+  }
+
+  private static @Nullable String whyNeeded(Route route, @Nullable Flags flags) {
+    if (flags == null) {
+      return "there is no flag store to say who is in shadow";
+    }
+    RouteStages stages = flags.route(route.name());
+    return stages.mayHave(Stage.SHADOW) || stages.mayHave(Stage.CUTOVER)
+        ? "customers are in shadow or cutover"
+        : null;
+  }
+
+  private boolean isInUse(Remnant remnant, Set<String> consumed) {
+    return !Collections.disjoint(consumed, remnant.queues())
+        || pulsar
+            .callEach(remnant.topics(), (admin, topic) -> admin.topics().getStatsAsync(topic))
+            .values()
+            .stream()
+            .anyMatch(
+                topic ->
+                    !topic.getPublishers().isEmpty()
+                        || topic.getSubscriptions().values().stream()
+                            .anyMatch(subscription -> !subscription.getConsumers().isEmpty()));
+  }
+
+  private List<String> marked(List<String> namespaces) {
+    return pulsar
+        .callEach(
+            namespaces, (admin, namespace) -> admin.namespaces().getPropertiesAsync(namespace))
+        .entrySet()
+        .stream()
+        .filter(
+            namespace ->
+                namespace.getValue().entrySet().containsAll(Provisioner.MADE_BY_HOPOVER.entrySet()))
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList();
+  }
+
+  private List<String> topics(List<String> namespaces) {
+    return pulsar
+        .callEach(
+            namespaces,
+            (admin, namespace) -> admin.topics().getListAsync(namespace, TopicDomain.persistent))
+        .values()
+        .stream()
+        .flatMap(List::stream)
+        .filter(topic -> !topic.contains("/__"))
+        .sorted()
+        .toList();
+  }
+
+  private static List<String> exchanges(Topology topology, Predicate<String> wanted) {
+    return topology.exchangeNames().stream().filter(wanted).sorted().toList();
+  }
+}

@@ -1,0 +1,181 @@
+package dev.hopover.migration.doctor;
+
+import dev.hopover.Role;
+import dev.hopover.Threads;
+import dev.hopover.brokers.Provisioner;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
+import dev.hopover.evidence.ConsumerName;
+import dev.hopover.migration.admin.Namespaces;
+import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.migration.doctor.Diagnosis.Status;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import org.apache.pulsar.client.api.MessageId;
+
+/** Holds the routes against Pulsar's tenants, namespaces and subscriptions. */
+final class PulsarDestinations {
+  private final Config config;
+  private final PulsarAdministration pulsar;
+  private final Chart chart;
+  private final Namespaces maker;
+  private final Provisioner provisioner;
+  private final Set<String> existing = new HashSet<>();
+
+  PulsarDestinations(Config config, PulsarAdministration pulsar, Chart chart) {
+    this.config = config;
+    this.pulsar = pulsar;
+    this.chart = chart;
+    maker = new Namespaces(config, pulsar);
+    provisioner = new Provisioner(config);
+  }
+
+  void namespaces() {
+    config.routes().stream()
+        .map(route -> route.topic().namespace().tenant())
+        .distinct()
+        .forEach(
+            tenant ->
+                pulsar
+                    .tryCall(admin -> admin.namespaces().getNamespacesAsync(tenant))
+                    .ifPresentOrElse(
+                        existing::addAll,
+                        () ->
+                            chart.missing(
+                                Status.PROBLEM,
+                                "the tenant " + tenant,
+                                () -> maker.createTenant(tenant))));
+    for (Route route : config.routes()) {
+      for (Role role : Role.values()) {
+        route
+            .topic()
+            .namespace()
+            .fixed(role)
+            .ifPresent(
+                namespace -> require(Status.PROBLEM, namespace, () -> maker.create(route, role)));
+        // Consumers make these themselves, if their login may.
+        if (role == Role.LIVE || route.requeues()) {
+          require(
+              Status.WARNING,
+              route.topic().namespace().own(role),
+              () -> Threads.result(provisioner.ownNamespace(route, role)));
+        }
+      }
+    }
+  }
+
+  /** Pulsar confirms a message that no subscription wants, and drops it. */
+  void subscriptions() {
+    for (Route route : config.routes()) {
+      for (Role role : Role.values()) {
+        List<String> topics =
+            pulsar.topics(route, role).stream().filter(route.topic().matcher(role)).toList();
+        Map<String, List<String>> present =
+            pulsar.callEach(topics, (admin, topic) -> admin.topics().getSubscriptionsAsync(topic));
+        for (Subscriber subscriber : route.subscribers()) {
+          List<String> lacking =
+              present.entrySet().stream()
+                  .filter(topic -> !topic.getValue().contains(subscriber.subscription()))
+                  .map(Map.Entry::getKey)
+                  .toList();
+          if (!lacking.isEmpty()) {
+            chart.missing(
+                Status.PROBLEM,
+                "the subscription '%s' on %s"
+                    .formatted(subscriber.subscription(), Chart.some(lacking)),
+                () -> subscribe(lacking, subscriber));
+          }
+        }
+        if (topics.isEmpty()
+            && route.topic().name().variables().isEmpty()
+            && route.topic().namespace().fixed(role).filter(existing::contains).isPresent()) {
+          String topic = route.topic().render(role, Map.of());
+          chart.missing(
+              Status.WARNING,
+              "the topic " + topic,
+              () -> {
+                Threads.result(provisioner.topic(route, role, topic));
+                pulsar.tryCall(admin -> admin.topics().createNonPartitionedTopicAsync(topic));
+                route.subscribers().forEach(subscriber -> subscribe(List.of(topic), subscriber));
+              });
+        }
+      }
+    }
+  }
+
+  /** A pattern covers one namespace, so one that takes shadow copies shows on the shadow topics. */
+  void leaks() {
+    for (Route route : config.routes()) {
+      Set<String> own =
+          route.subscribers().stream().map(Subscriber::subscription).collect(Collectors.toSet());
+      Map<String, List<String>> foreign = new TreeMap<>();
+      pulsar
+          .callEach(
+              pulsar.topics(route, Role.SHADOW),
+              (admin, topic) -> admin.topics().getStatsAsync(topic))
+          .forEach(
+              (topic, statistics) -> {
+                statistics
+                    .getSubscriptions()
+                    .forEach(
+                        (name, subscription) -> {
+                          if (own.contains(name)
+                              ? subscription.getConsumers().stream()
+                                  .anyMatch(
+                                      consumer ->
+                                          ConsumerName.journal(
+                                                  String.valueOf(consumer.getConsumerName()))
+                                              .isEmpty())
+                              : !name.startsWith("hopover-") && !name.startsWith("__")) {
+                            foreign
+                                .computeIfAbsent(
+                                    "the subscription '" + name + "'", unused -> new ArrayList<>())
+                                .add(topic);
+                          }
+                        });
+                statistics
+                    .getReplication()
+                    .keySet()
+                    .forEach(
+                        cluster ->
+                            foreign
+                                .computeIfAbsent(
+                                    "replication to '" + cluster + "'", unused -> new ArrayList<>())
+                                .add(topic));
+              });
+      foreign.forEach(
+          (way, topics) ->
+              chart.problem(
+                  "Shadow copies leave %s through %s, for a consumer that is not Hopover's."
+                      .formatted(Chart.some(topics), way),
+                  "Stop that consumer, keep its pattern off the -shadow namespaces, and remove what is not the route's own subscription."));
+    }
+  }
+
+  private void require(Status status, String namespace, Runnable create) {
+    if (!existing.contains(namespace)) {
+      chart.missing(
+          status,
+          "the namespace " + namespace,
+          () -> {
+            create.run();
+            existing.add(namespace);
+          });
+    }
+  }
+
+  private void subscribe(List<String> topics, Subscriber subscriber) {
+    pulsar.callEach(
+        topics,
+        (admin, topic) ->
+            admin
+                .topics()
+                .createSubscriptionAsync(topic, subscriber.subscription(), MessageId.earliest));
+  }
+}

@@ -1,0 +1,265 @@
+package dev.hopover.migration.doctor;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.Role;
+import dev.hopover.Words;
+import dev.hopover.brokers.Provisioner;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.migration.admin.Namespaces;
+import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.migration.admin.Release;
+import dev.hopover.migration.backlog.BrokerVersion;
+import dev.hopover.migration.doctor.Diagnosis.Status;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.apache.pulsar.common.policies.data.BacklogQuota.BacklogQuotaType;
+import org.jspecify.annotations.Nullable;
+
+/** Holds the routes against Pulsar's settings, and their namespaces' policies. */
+final class PulsarSettingsChecks {
+  private static final long MIB = 1 << 20;
+
+  private final Config config;
+  private final PulsarAdministration pulsar;
+  private final Chart chart;
+  private final Map<String, String> broker;
+  private @Nullable List<Rules> namespaces;
+
+  PulsarSettingsChecks(Config config, PulsarAdministration pulsar, Chart chart) {
+    this.config = config;
+    this.pulsar = pulsar;
+    this.chart = chart;
+    broker = pulsar.settings();
+  }
+
+  static void version(BrokerVersion version, Map<String, String> broker, Chart chart) {
+    Release release = version.release();
+    if (release.major() == 0) {
+      chart.warning(
+          "Pulsar's version is unknown, so its known bugs were not checked.",
+          "Let the admin address answer /admin/v2/brokers/version.");
+    } else if (!version.scansSafely()) {
+      chart.warning(
+          "On Pulsar "
+              + release
+              + ", analyzing a backlog can stall its subscription. Hopover does not, and so counts large backlogs less exactly.",
+          "Upgrade to 2.11.4, 3.0.3, 3.1.3, 3.2.1 or later.");
+    }
+    if (release.isAtLeast(4, 2, 1)
+        && !release.isAtLeast(4, 2, 3)
+        && !"false".equals(broker.get("isDelayedDeliveryDeliverAtTimeStrict"))) {
+      (broker.isEmpty()
+              ? (BiConsumer<String, String>) chart::warning
+              : (BiConsumer<String, String>) chart::problem)
+          .accept(
+              "On Pulsar "
+                  + release
+                  + ", strict delayed delivery can hold a due message until the next publish.",
+              "Upgrade to 4.2.4, or turn isDelayedDeliveryDeliverAtTimeStrict off.");
+    }
+  }
+
+  void version() {
+    version(BrokerVersion.of(pulsar), broker, chart);
+    if (broker.isEmpty()) {
+      chart.warning(
+          "Only a superuser may read the broker's settings. The checks below assume Pulsar's defaults where a namespace has no policy.",
+          "Run this once as a superuser.");
+    }
+  }
+
+  void creation() {
+    for (Rules rules : namespaces()) {
+      boolean manyTopics = rules.own() || !rules.route().topic().name().variables().isEmpty();
+      if (manyTopics
+          && !(rules.createsSubscriptions()
+              && (rules.createsTopics()
+                  || (!rules.own() && rules.route().pulsar().partitions() > 0)))) {
+        chart.problem(
+            "In "
+                + rules.namespace()
+                + ", topics or subscriptions are not created on first use, so a new customer's messages fail.",
+            "Allow both for the namespace, with pulsar-admin namespaces set-auto-topic-creation and set-auto-subscription-creation.");
+      }
+    }
+  }
+
+  void delays() {
+    for (Rules rules : namespaces()) {
+      Duration wait = rules.longestWait();
+      Duration allowed = rules.longestDelayAllowed();
+      String fix =
+          "Change it with pulsar-admin namespaces set-delayed-delivery " + rules.namespace() + ".";
+      if (wait.isZero()) {
+        continue;
+      }
+      if (!rules.delays()) {
+        chart.problem(
+            "Delayed delivery is off in "
+                + rules.namespace()
+                + ", so its messages would come at once.",
+            fix);
+      } else if (!allowed.isZero() && allowed.compareTo(wait) < 0) {
+        chart.problem(
+            "%s refuses delays over %s, and %s has up to %s."
+                .formatted(
+                    rules.namespace(), Words.of(allowed), rules.route().name(), Words.of(wait)),
+            fix);
+      } else if (!rules.own()
+          && rules.earliness().compareTo(rules.route().gates().maxEarly()) > 0) {
+        chart.problem(
+            "%s may deliver %s early, and the gate of %s allows %s."
+                .formatted(
+                    rules.namespace(),
+                    Words.of(rules.earliness()),
+                    rules.route().name(),
+                    Words.of(rules.route().gates().maxEarly())),
+            fix);
+      }
+    }
+  }
+
+  void batchIndexAck() {
+    List<String> relying =
+        config.routes().stream()
+            .filter(route -> route.batching() && route.pulsar().batchIndexAck())
+            .map(Route::name)
+            .toList();
+    String setting =
+        broker.getOrDefault(
+            "acknowledgmentAtBatchIndexLevelEnabled",
+            Boolean.toString(BrokerVersion.of(pulsar).release().isAtLeast(4, 1, 0)));
+    if (!relying.isEmpty() && !setting.equals("true")) {
+      chart.problem(
+          "The broker does not keep acks within a batch, so on "
+              + Chart.some(relying)
+              + " a restart brings handled messages back.",
+          "Set acknowledgmentAtBatchIndexLevelEnabled on the brokers, or turn batching off.");
+    }
+  }
+
+  void ttl() {
+    for (Rules rules : namespaces()) {
+      Duration ttl = rules.ttl();
+      Duration declared = rules.own() ? null : config.namespaceTtl(rules.route(), rules.role());
+      String fix = "Change it with pulsar-admin namespaces set-message-ttl " + rules.namespace();
+      if (!ttl.isZero() && ttl.compareTo(rules.longestWait()) <= 0) {
+        chart.problem(
+            "%s has a TTL of %s, which runs from publishing, and %s delays by up to %s: such messages are lost."
+                .formatted(
+                    rules.namespace(),
+                    Words.of(ttl),
+                    rules.route().name(),
+                    Words.of(rules.longestWait())),
+            fix + ".");
+      } else if (rules.role() == Role.LIVE
+          && ttl.toSeconds() != (declared == null ? 0 : Provisioner.seconds(declared))) {
+        chart.warning(
+            "%s has %s, and %s expects %s."
+                .formatted(
+                    rules.namespace(),
+                    ttl.isZero() ? "no TTL" : "a TTL of " + Words.of(ttl),
+                    rules.route().name(),
+                    declared == null ? "none" : Words.of(declared)),
+            fix + (rules.own() ? "." : ", or set the route's pulsar.ttl."));
+      }
+      if (rules.role() == Role.LIVE && rules.expiresSubscriptions()) {
+        chart.warning(
+            "In "
+                + rules.namespace()
+                + ", a subscription without consumers expires, with all that it holds.",
+            "Remove that with pulsar-admin namespaces set-subscription-expiration-time -t 0.");
+      }
+    }
+  }
+
+  void quotas() {
+    for (Rules rules : namespaces()) {
+      String fix =
+          "Change it with pulsar-admin namespaces set-backlog-quota " + rules.namespace() + ".";
+      for (Rules.Quota quota : rules.quotas()) {
+        boolean byAge = quota.type() == BacklogQuotaType.message_age;
+        String has =
+            "%s has a backlog quota of %s"
+                .formatted(
+                    rules.namespace(),
+                    byAge
+                        ? Words.of(Duration.ofSeconds(quota.limit()))
+                        : Words.number(quota.limit()) + " bytes");
+        if (quota.evicts()) {
+          chart.problem(
+              has + " that evicts: past it, confirmed messages are lost without a word.", fix);
+        } else if (byAge && quota.limit() <= rules.longestWait().toSeconds()) {
+          chart.problem(
+              has
+                  + ", which one delayed message of "
+                  + rules.route().name()
+                  + " exceeds: its topic then takes no more.",
+              fix);
+        } else if (rules.role() == Role.LIVE) {
+          chart.warning(
+              has + ", past which live publishes fail.",
+              "See that it outlasts a consumer's outage, and covers what is delayed.");
+        }
+      }
+      if (rules.role() == Role.SHADOW && rules.quotas().isEmpty()) {
+        chart.missing(
+            Status.WARNING,
+            "a backlog quota on " + rules.namespace(),
+            () -> new Namespaces(config, pulsar).boundInSize(rules.namespace()));
+      }
+    }
+  }
+
+  /** RabbitMQ does not say what its limit is. */
+  void size(@Nullable Release rabbitmq) {
+    long limit = NumberUtils.toLong(broker.get("maxMessageSize"), 5 * MIB);
+    int usual = rabbitmq != null && rabbitmq.isAtLeast(4, 0, 0) ? 16 : 128;
+    if (limit < usual * MIB) {
+      chart.warning(
+          "Pulsar takes messages of up to %s MiB, and RabbitMQ by default %d MiB. Larger ones fail on Pulsar alone."
+              .formatted(Words.rounded((double) limit / MIB), usual),
+          "If you have such messages, raise maxMessageSize on the brokers. A shadow's report counts them as failed.");
+    }
+  }
+
+  /** Those that exist. */
+  private List<Rules> namespaces() {
+    if (namespaces == null) {
+      List<Rules> found = new ArrayList<>();
+      Map<String, org.apache.pulsar.common.policies.data.Policies> known = new HashMap<>();
+      for (Route route : config.routes()) {
+        for (Role role : Role.values()) {
+          String own = route.topic().namespace().own(role);
+          List<String> names = new ArrayList<>(pulsar.namespaces(route, role));
+          names.addAll(role == Role.LIVE || route.requeues() ? List.of(own) : List.of());
+          known.putAll(
+              pulsar.callEach(
+                  names.stream().filter(name -> !known.containsKey(name)).toList(),
+                  (admin, name) -> admin.namespaces().getPoliciesAsync(name)));
+          names.stream()
+              .filter(known::containsKey)
+              .forEach(
+                  name ->
+                      found.add(
+                          new Rules(
+                              route,
+                              role,
+                              name.equals(own),
+                              name,
+                              requireNonNull(known.get(name)),
+                              broker)));
+        }
+      }
+      namespaces = found;
+    }
+    return namespaces;
+  }
+}

@@ -1,0 +1,181 @@
+package dev.hopover.migration.doctor;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Words;
+import dev.hopover.brokers.DelayLadder;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.config.Config;
+import dev.hopover.config.RabbitRoute.Delays;
+import dev.hopover.config.Retry;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
+import dev.hopover.migration.admin.Release;
+import dev.hopover.migration.topology.Chains;
+import dev.hopover.migration.topology.RouteQueues;
+import dev.hopover.migration.topology.Settings;
+import dev.hopover.migration.topology.Topology;
+import dev.hopover.names.Template;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+
+/** Holds the routes against RabbitMQ's queues, exchanges and policies. */
+final class RabbitChecks {
+  private static final List<String> DROPPING = List.of("expires", "max-length", "max-length-bytes");
+
+  private final Config config;
+  private final Topology topology;
+  private final Chart chart;
+  private final OwnQueues own;
+
+  RabbitChecks(Config config, Topology topology, Chart chart) {
+    this.config = config;
+    this.topology = topology;
+    this.chart = chart;
+    own = new OwnQueues(config);
+  }
+
+  static void version(Release release, Chart chart) {
+    if (release.isAtLeast(3, 13, 0) && !release.isAtLeast(3, 13, 3)) {
+      chart.warning(
+          "RabbitMQ "
+              + release
+              + " ignores an x-death header that a client publishes again, so retries that are counted by it never end.",
+          "Upgrade to 3.13.3, or count attempts otherwise.");
+    }
+    if (release.isAtLeast(4, 0, 0)) {
+      chart.warning(
+          "On RabbitMQ "
+              + release
+              + " a quorum queue drops a message after 20 returns, and each consumer that stops returns what it had fetched.",
+          "Give your quorum queues a dead-letter exchange, or a higher delivery-limit.");
+    }
+  }
+
+  void destinations() {
+    Chains chains = new Chains(topology);
+    for (Route route : config.routes()) {
+      RouteQueues queues = new RouteQueues(config, route, topology, chains);
+      if (!queues.lookalikes().isEmpty()) {
+        chart.problem(
+            "%s look like delay or dead-letter queues, but fit a queue of %s, whose consumers would take their messages."
+                .formatted(Chart.some(queues.lookalikes()), route.name()),
+            "List them under the route's rabbitmq.ignore.");
+      }
+      exchange(route);
+      for (Subscriber subscriber : route.subscribers()) {
+        if (subscriber.queue() != null
+            && !route.rabbitmq().declare()
+            && queues.live().stream()
+                .noneMatch(queue -> queues.subscriberOf(queue).equals(subscriber))) {
+          chart.problem(
+              "No queue is named like '%s', of %s.".formatted(subscriber.queue(), route.name()),
+              "Check the name and the virtual host, or set rabbitmq.declare.");
+        }
+      }
+    }
+  }
+
+  /** Of a queue's argument and a policy, the lower limit holds. */
+  void policies() {
+    for (Route route : config.routes()) {
+      for (Role role : Role.values()) {
+        BiConsumer<String, String> report = role == Role.LIVE ? chart::problem : chart::warning;
+        if (!route.maxDelay().isZero() && route.delays(role) instanceof Delays.Ladder) {
+          ladder(own.ladder(route, role), route.maxDelay(), report);
+        }
+      }
+      Retry retry = route.liveRetry();
+      if (retry.attempts() > 1) {
+        ladder(
+            own.retryLadder(route, Role.LIVE),
+            retry.pauseAfter(retry.attempts() - 1),
+            chart::warning);
+      }
+      for (Lane lane : route.lanes(Broker.RABBITMQ, List.of(Role.LIVE))) {
+        drops(own.deadLetters(route, lane), Words.of(route.rabbitmq().queueType()), "dead letters");
+        drops(own.shadowQueue(route, lane.subscriber()), "classic", "shadow copies");
+      }
+    }
+  }
+
+  private void exchange(Route route) {
+    Template template = route.rabbitmq().exchange();
+    if (template == null) {
+      return;
+    }
+    List<String> found =
+        template.variables().isEmpty()
+            ? Stream.of(template.toString()).filter(topology.exchangeNames()::contains).toList()
+            : topology.exchangeNames().stream()
+                .filter(template.pattern().asMatchPredicate())
+                .filter(
+                    name -> !name.startsWith("amq.") && !name.startsWith(OwnQueues.prefix(null)))
+                .sorted()
+                .toList();
+    if (found.isEmpty() && !route.rabbitmq().declare()) {
+      chart.problem(
+          "There is no exchange '%s', of %s.".formatted(template, route.name()),
+          "Check the name and the virtual host, or set rabbitmq.declare.");
+    }
+    List<String> other =
+        found.stream()
+            .filter(
+                name ->
+                    !topology
+                        .exchange(name)
+                        .type()
+                        .equals(Words.of(route.rabbitmq().exchangeType())))
+            .toList();
+    if (!other.isEmpty() && route.hasBindings()) {
+      chart.problem(
+          "%s takes %s for a %s exchange, and so would choose other subscribers on Pulsar."
+              .formatted(
+                  route.name(), Chart.some(other), Words.of(route.rabbitmq().exchangeType())),
+          "Set rabbitmq.exchange-type to " + topology.exchange(other.get(0)).type() + ".");
+    }
+    if (route.rabbitmq().delays() instanceof Delays.Header
+        && found.stream().anyMatch(name -> !topology.exchange(name).delays())) {
+      chart.problem(
+          "%s delays by x-delay, which '%s' ignores: its messages would come at once."
+              .formatted(route.name(), template),
+          "Remove rabbitmq.delay, or use an exchange of the delayed-message plugin.");
+    }
+  }
+
+  private void ladder(DelayLadder ladder, Duration longest, BiConsumer<String, String> report) {
+    Settings settings =
+        topology.policies().onQueue(ladder.prefix() + "1000ms", "classic", Map.of());
+    Stream.concat(DROPPING.stream(), Stream.of(Settings.TTL, Settings.DEAD_LETTER_KEY))
+        .filter(settings::has)
+        .filter(
+            key ->
+                !key.equals(Settings.TTL) || settings.ttl().orElse(longest).compareTo(longest) < 0)
+        .filter(key -> !key.equals(Settings.DEAD_LETTER_KEY) || ladder.role() == Role.LIVE)
+        .forEach(
+            key ->
+                report.accept(
+                    "The queues %s* get %s%s, by which waiting messages are lost, misrouted or early."
+                        .formatted(ladder.prefix(), key, settings.by(key)),
+                    exempt()));
+  }
+
+  private void drops(String queue, String type, String what) {
+    Settings settings = topology.policies().onQueue(queue, type, Map.of());
+    Stream.concat(DROPPING.stream(), Stream.of(Settings.TTL))
+        .filter(settings::has)
+        .forEach(
+            key ->
+                chart.warning(
+                    "%s gets %s%s, and may drop %s.".formatted(queue, key, settings.by(key), what),
+                    exempt()));
+  }
+
+  private static String exempt() {
+    return "Keep the policy's pattern off ^hopover\\., or add an empty policy of higher priority for those names.";
+  }
+}

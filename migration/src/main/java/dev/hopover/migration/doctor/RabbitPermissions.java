@@ -1,0 +1,112 @@
+package dev.hopover.migration.doctor;
+
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import dev.hopover.HopoverException;
+import dev.hopover.Role;
+import dev.hopover.UnreachableException;
+import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Declarer;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.names.Template;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Only an administrator may read permissions. But RabbitMQ checks them before it finds that there
+ * is nothing to unbind or delete.
+ */
+final class RabbitPermissions {
+  private final Config config;
+  private final Declarer declarer;
+  private final Chart chart;
+  private final OwnQueues own;
+  private final String nothing = "doctor-" + UUID.randomUUID();
+
+  RabbitPermissions(Config config, Connection connection, Chart chart) {
+    this.config = config;
+    this.chart = chart;
+    declarer = new Declarer(connection);
+    own = new OwnQueues(config);
+  }
+
+  void check() {
+    Map<String, List<String>> unable = new TreeMap<>();
+    for (Route route : config.routes()) {
+      String shadow = own.shadowExchange(route);
+      if (!mayOwn(shadow)
+          || !mayJoin(shadow, OwnQueues.NOWHERE)
+          || !mayJoin(shadow, "amq.default")) {
+        chart.problem(
+            "The login cannot make the shadow queues of " + route.name() + ".",
+            "Grant it configure, write and read on ^hopover\\.shadow\\., and write on hopover.nowhere and amq.default.");
+        continue;
+      }
+      String exchange = example(route.rabbitmq().exchange());
+      Map.of(
+              "publish: grant it write on the route's exchange",
+              exchange.isEmpty() || mayJoin(shadow, exchange),
+              "mirror: grant it configure, write and read on ^hopover\\.mirror\\., and read on the route's exchange",
+              exchange.isEmpty() || (mayOwn(own.tap(route)) && mayJoin(exchange, shadow)),
+              "consume, drain or replay: grant it configure, write and read on ^hopover\\.live\\., and read on the route's queues",
+              mayOwn(own.stem(route, Role.LIVE))
+                  && route.subscribers().stream()
+                      .map(subscriber -> example(subscriber.queue()))
+                      .allMatch(queue -> queue.isEmpty() || mayJoin(queue, shadow)))
+          .forEach(
+              (job, allowed) -> {
+                if (!allowed) {
+                  unable.computeIfAbsent(job, unused -> new ArrayList<>()).add(route.name());
+                }
+              });
+    }
+    unable.forEach(
+        (job, routes) ->
+            chart.warning(
+                "The login cannot %s on %s."
+                    .formatted(StringUtils.substringBefore(job, ":"), Chart.some(routes)),
+                "If it is meant to," + StringUtils.substringAfter(job, ":") + "."));
+  }
+
+  private static String example(@Nullable Template name) {
+    return name == null ? "" : String.join("example", name.literals());
+  }
+
+  private boolean mayOwn(String name) {
+    return mayJoin(name, name)
+        && isAllowed(channel -> channel.exchangeDelete(name + '.' + nothing));
+  }
+
+  /**
+   * Read on the one, and write on the other. Permissions go by name alone, so a queue's name will
+   * do.
+   */
+  private boolean mayJoin(String source, String destination) {
+    return isAllowed(channel -> channel.exchangeUnbind(destination, source, nothing));
+  }
+
+  private boolean isAllowed(Probe probe) {
+    try {
+      probe.run(declarer.channel());
+      return true;
+    } catch (IOException e) {
+      if (!ConfirmedChannel.isRefusal(e.getCause())) {
+        throw new UnreachableException(
+            e, "cannot ask RabbitMQ (%s); try again", HopoverException.reason(e));
+      }
+      return !HopoverException.reason(e).contains("refused for user");
+    }
+  }
+
+  private interface Probe {
+    void run(Channel channel) throws IOException;
+  }
+}

@@ -1,0 +1,257 @@
+package dev.hopover.migration.mirror;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.rabbitmq.client.AMQP;
+import dev.hopover.BadInputException;
+import dev.hopover.Broker;
+import dev.hopover.Customers;
+import dev.hopover.Role;
+import dev.hopover.Stage;
+import dev.hopover.Stamp;
+import dev.hopover.StreamId;
+import dev.hopover.Words;
+import dev.hopover.brokers.Contents;
+import dev.hopover.brokers.Fault;
+import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.config.Guarantee;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
+import dev.hopover.evidence.Journal;
+import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.Result;
+import dev.hopover.flags.Flags;
+import dev.hopover.migration.relay.Addressing;
+import dev.hopover.migration.relay.PulsarOutlet;
+import dev.hopover.migration.relay.RabbitParcel;
+import dev.hopover.migration.relay.Sent;
+import dev.hopover.names.Template;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * Gives one route's tapped messages a stamp, and sends them to the shadow topics. One thread at a
+ * time carries.
+ */
+final class Copier {
+  /** The customer of a route on which no name holds one. */
+  static final String EVERYONE = "all";
+
+  private static final CompletableFuture<Boolean> SKIPPED = CompletableFuture.completedFuture(true);
+  private static final Executor A_SECOND_LATER =
+      CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS);
+
+  private final Route route;
+  private final Journal journal;
+  private final PulsarOutlet outlet;
+  private final Supplier<Flags> flags;
+  private final Addressing addressing;
+  private final boolean whole;
+  private final Map<String, long[]> sequences = new HashMap<>();
+  private final LongAdder mirrored = new LongAdder();
+  private final Map<String, LongAdder> skipped = new ConcurrentHashMap<>();
+
+  Copier(Route route, Journal journal, PulsarOutlet outlet, Supplier<Flags> flags) {
+    this.route = route;
+    this.journal = journal;
+    this.outlet = outlet;
+    this.flags = flags;
+    addressing = new Addressing(route);
+    whole = !addressing.variables().contains(Template.CUSTOMER);
+  }
+
+  /** Why no message of the route could be mirrored; empty if some can. */
+  static Optional<String> obstacle(Route route) {
+    Set<String> readable = new Addressing(route).variables();
+    List<String> queues =
+        route.subscribers().stream()
+            .map(Subscriber::queue)
+            .filter(Objects::nonNull)
+            .map(Template::toString)
+            .toList();
+    if (route.rabbitmq().exchange() == null && readable.isEmpty()) {
+      return Optional.of(
+          "it publishes to %s through the default exchange, which cannot be tapped by a binding; use the library"
+              .formatted(Words.some(queues, 1)));
+    }
+    return Stream.concat(
+            Stream.of(route.topic().namespace().name(), route.topic().name()),
+            route.subscribers().stream().map(Subscriber::queue).filter(Objects::nonNull))
+        .flatMap(template -> template.variables().stream())
+        .filter(
+            variable ->
+                !readable.contains(variable)
+                    && (variable.equals(Template.CUSTOMER)
+                        || route.topic().name().variables().contains(variable)))
+        .findFirst()
+        .map(
+            variable ->
+                "nothing says a message's "
+                    + variable
+                    + "; set mirror.customer-key"
+                    + (variable.equals(Template.CUSTOMER) ? " or mirror.customer-header" : ""));
+  }
+
+  long mirrored() {
+    return mirrored.sum();
+  }
+
+  /** By the reason. */
+  Map<String, Long> skipped() {
+    Map<String, Long> counts = new TreeMap<>();
+    skipped.forEach((reason, count) -> counts.put(reason, count.sum()));
+    return counts;
+  }
+
+  /** Tries again while Pulsar may come back, and the tap still holds the message. */
+  CompletableFuture<Boolean> carry(RabbitParcel parcel, BooleanSupplier held) {
+    if (parcel.header(Stamp.HEADER) != null) {
+      return skip("stamped already");
+    }
+    if (parcel.deaths().stream().anyMatch(death -> !death.reason().equals("expired"))) {
+      return skip("a retry");
+    }
+    if (!route.mirror().picks(parcel.routingKey(), parcel::header)) {
+      return skip("not picked by the rules");
+    }
+    Map<String, String> values =
+        addressing.values(parcel.exchange(), parcel.routingKey(), parcel::header);
+    String customer = whole ? EVERYONE : values.get(Template.CUSTOMER);
+    if (customer == null) {
+      return skip("no customer");
+    }
+    if (flags.get().stageOf(route.name(), customer) != Stage.SHADOW) {
+      return skip("not in shadow");
+    }
+    try {
+      List<String> subscribers =
+          route.hasBindings()
+              ? route.boundTo(parcel.routingKey(), values)
+              : route.subscriberNames();
+      return subscribers.isEmpty()
+          ? skip("no subscriber is bound to its key")
+          : copy(
+              parcel,
+              Customers.check(customer),
+              route.topic().render(Role.SHADOW, values),
+              subscribers,
+              held);
+    } catch (BadInputException e) {
+      return skip("its key does not fit the route");
+    }
+  }
+
+  private CompletableFuture<Boolean> copy(
+      RabbitParcel parcel,
+      String customer,
+      String topic,
+      List<String> subscribers,
+      BooleanSupplier held) {
+    StreamId stream = new StreamId(journal.id(), route.name(), customer);
+    long sequence = sequences.computeIfAbsent(customer, unused -> new long[1])[0]++;
+    long now = journal.now();
+    boolean sampled = route.shadowCopies().includes(stream, sequence);
+    journal.append(
+        new MessageEvent.Published(
+            now,
+            stream,
+            sequence,
+            now,
+            false,
+            Stage.SHADOW,
+            subscribers,
+            0,
+            -1,
+            requireNonNullElse(parcel.delivery().getProperties().getMessageId(), ""),
+            !sampled));
+    if (!sampled) {
+      return skip("outside the sample");
+    }
+    boolean filler = route.shadowCopies().filler();
+    byte[] payload = filler ? new byte[parcel.payload().length] : parcel.payload();
+    Contents contents =
+        filler ? new Contents(new AMQP.BasicProperties(), null, null) : parcel.contents();
+    return send(
+        new Copy(topic, subscribers, contents, payload, held),
+        new Stamp(stream, sequence, now, Role.SHADOW, 1, 1, Stamp.checksumOf(payload), false));
+  }
+
+  private CompletableFuture<Boolean> send(Copy copy, Stamp stamp) {
+    return outlet
+        .send(
+            route,
+            copy.topic(),
+            producer ->
+                PropertyMapping.addressed(
+                    PropertyMapping.toPulsar(
+                        producer,
+                        copy.payload(),
+                        stamp,
+                        copy.contents().properties(),
+                        copy.contents().routingKey(),
+                        null),
+                    route,
+                    copy.subscribers()))
+        .thenCompose(sent -> ended(copy, stamp, sent));
+  }
+
+  private CompletableFuture<Boolean> ended(Copy copy, Stamp stamp, Sent sent) {
+    Fault fault = sent.fault();
+    journal.append(
+        new MessageEvent.Attempted(
+            journal.now(),
+            stamp.stream(),
+            stamp.sequence(),
+            Broker.PULSAR,
+            stamp.publishAttempt(),
+            fault == null ? Result.CONFIRMED : fault.result(),
+            fault == null ? "" : fault.cause(),
+            fault == null
+                ? Collections.nCopies(copy.subscribers().size(), sent.destination())
+                : List.of(),
+            sent.position(),
+            false));
+    if (fault == null) {
+      mirrored.increment();
+      return CompletableFuture.completedFuture(true);
+    }
+    if (!fault.passing()
+        || (fault.result() == Result.UNKNOWN && route.guarantee() == Guarantee.AT_MOST_ONCE)) {
+      return skip("Pulsar: " + fault.cause());
+    }
+    return CompletableFuture.completedFuture(stamp.resent())
+        .thenComposeAsync(
+            next ->
+                copy.held().getAsBoolean()
+                    ? send(copy, next)
+                    : CompletableFuture.completedFuture(false),
+            A_SECOND_LATER);
+  }
+
+  private CompletableFuture<Boolean> skip(String reason) {
+    skipped.computeIfAbsent(reason, unused -> new LongAdder()).increment();
+    return SKIPPED;
+  }
+
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Copy(
+      String topic,
+      List<String> subscribers,
+      Contents contents,
+      byte[] payload,
+      BooleanSupplier held) {}
+}

@@ -1,0 +1,40 @@
+package dev.hopover.migration.moves;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.brokers.Contents;
+import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.config.Route;
+import dev.hopover.migration.relay.Addressing;
+import dev.hopover.migration.relay.PulsarParcel;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Reads a route's variables from the live topic that a message is in or first came from, and from
+ * its routing key. Not thread-safe.
+ */
+final class Origins {
+  private final Route route;
+  private final Addressing addressing;
+  private final Map<String, Map<String, String>> byTopic = new HashMap<>();
+
+  Origins(Route route) {
+    this.route = route;
+    addressing = new Addressing(route);
+  }
+
+  Map<String, String> values(PulsarParcel parcel) {
+    Map<String, String> values =
+        addressing.values(
+            "", requireNonNullElse(parcel.header(PropertyMapping.ROUTING_KEY), ""), parcel::header);
+    String origin = parcel.header(Contents.ORIGIN);
+    values.putAll(
+        byTopic.computeIfAbsent(
+            origin != null && origin.matches("persistent://[^/]+/[^/]+/.+")
+                ? origin
+                : parcel.message().getTopicName(),
+            route.topic()::valuesIn));
+    return values;
+  }
+}

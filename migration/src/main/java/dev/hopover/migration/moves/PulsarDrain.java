@@ -1,0 +1,75 @@
+package dev.hopover.migration.moves;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
+import dev.hopover.names.Template;
+import java.util.List;
+import org.apache.pulsar.client.api.SubscriptionType;
+
+/** One pass over a route's live and retry topics, after a rollback. */
+record PulsarDrain(Movers movers, Mover mover) {
+  void run() throws InterruptedException {
+    Route route = movers.route();
+    List<String> all = mover.pulsar.topics(route, Role.LIVE);
+    List<String> live = all.stream().filter(route.topic().matcher(Role.LIVE)).toList();
+    boolean shared =
+        !route.topic().namespace().isPerCustomer()
+            && !route.topic().name().variables().contains(Template.CUSTOMER);
+    String only = movers.options().customer();
+    List<String> theirs =
+        shared
+            ? live
+            : only != null
+                ? route.topic().byCustomer(Role.LIVE, live).apply(only)
+                // The longest names do not come back whole from a topic's, so there the stamps
+                // decide.
+                : live.stream()
+                    .filter(
+                        topic ->
+                            topic.contains("==")
+                                || movers.include(route.topic().customerIn(topic).orElse("")))
+                    .toList();
+    for (Lane lane : route.lanes(Broker.PULSAR, List.of(Role.LIVE))) {
+      Subscriber subscriber = route.subscriber(lane.subscriber());
+      for (String topic : mover.withBacklog(theirs, subscriber.subscription()).keySet()) {
+        if (shared && !movers.areEveryone()) {
+          mover.tally.refuse(route, topic, null, Movers.SHARED);
+        } else {
+          drain(topic, subscriber, subscriber.type().forPulsar());
+        }
+      }
+      for (String topic :
+          mover
+              .withBacklog(
+                  all.stream().filter(route.topic().retryMatcher(lane)).toList(),
+                  subscriber.subscription())
+              .keySet()) {
+        drain(topic, subscriber, SubscriptionType.Shared);
+      }
+    }
+  }
+
+  private void drain(String topic, Subscriber subscriber, SubscriptionType type)
+      throws InterruptedException {
+    Route route = movers.route();
+    Origins origins = new Origins(route);
+    mover.sift(
+        route,
+        topic,
+        subscriber.subscription(),
+        type,
+        parcel -> movers.include(Consignment.customerOf(route, parcel, origins.values(parcel))),
+        parcel ->
+            movers.consign(
+                parcel,
+                origins.values(parcel),
+                PropertyMapping.isFor(parcel.message(), subscriber.name())
+                    ? List.of(subscriber.name())
+                    : List.of(),
+                parcel.deliverAt()));
+  }
+}

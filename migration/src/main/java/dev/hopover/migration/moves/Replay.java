@@ -1,0 +1,213 @@
+package dev.hopover.migration.moves;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.Role;
+import dev.hopover.Stamp;
+import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.Contents;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.config.Config;
+import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
+import dev.hopover.flags.FlagStore;
+import dev.hopover.flags.Flags;
+import dev.hopover.flags.RouteStages;
+import dev.hopover.migration.relay.Addressing;
+import dev.hopover.migration.relay.Parcel;
+import dev.hopover.migration.relay.RabbitParcel;
+import dev.hopover.migration.topology.Chains;
+import dev.hopover.migration.topology.Chains.Purpose;
+import dev.hopover.migration.topology.Definitions;
+import dev.hopover.migration.topology.RouteQueues;
+import dev.hopover.migration.topology.Topology;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.math.NumberUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends dead letters again, each to its one subscriber on the broker that its customer is now live
+ * on.
+ *
+ * @param ids Hopover's or the application's; none for any
+ * @param since the earliest time of death
+ * @param until the latest. It is never after the start, so that a message that fails again stays
+ *     dead
+ */
+public record Replay(
+    Config config, MoveOptions options, Set<String> ids, Instant since, Instant until) {
+  public Replay {
+    until = ObjectUtils.min(until, Instant.now());
+    if (since.isAfter(until)) {
+      throw new BadInputException("--since is after --until, or in the future");
+    }
+  }
+
+  public MoveReport run(Consumer<String> progress) throws InterruptedException {
+    List<Route> routes = config.selectRoutes(options.route());
+    Flags flags = FlagStore.of(config).read();
+    Connections.check(config);
+    Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
+    Chains chains = new Chains(topology);
+    try (Mover mover = new Mover(config, options, progress)) {
+      for (Route route : routes) {
+        RouteQueues queues = new RouteQueues(config, route, topology, chains);
+        fromOwnQueues(queues, flags, mover);
+        fromApplicationsQueues(queues, flags, mover);
+        fromTopics(route, flags, mover);
+      }
+      return mover.tally.report(options.dryRun());
+    }
+  }
+
+  private void fromOwnQueues(RouteQueues queues, Flags flags, Mover mover)
+      throws InterruptedException {
+    Route route = queues.route;
+    for (Lane lane : route.lanes(Broker.RABBITMQ, List.of(Role.LIVE))) {
+      String queue = new OwnQueues(config).deadLetters(route, lane);
+      if (queues.topology.hasQueue(queue)) {
+        Addressing addressing = new Addressing(route);
+        mover.sift(
+            route,
+            queues.topology.queue(queue),
+            parcel ->
+                consign(
+                    route,
+                    flags,
+                    parcel,
+                    values(
+                        route.subscriber(lane.subscriber()),
+                        requireNonNullElse(parcel.header(Contents.ORIGIN), ""),
+                        parcel,
+                        addressing),
+                    lane.subscriber(),
+                    NumberUtils.toLong(parcel.header(Contents.DEAD_AT))),
+            parcel -> Long.MAX_VALUE);
+      }
+    }
+  }
+
+  /** Those that RabbitMQ itself dead-lettered from the route's queues. */
+  private void fromApplicationsQueues(RouteQueues queues, Flags flags, Mover mover)
+      throws InterruptedException {
+    Addressing addressing = new Addressing(queues.route);
+    List<String> deadEnds =
+        queues.live().stream()
+            .filter(queue -> queues.customerOf(queue).map(options::includes).orElse(true))
+            .flatMap(queue -> queues.chains.targets(queue).stream())
+            .distinct()
+            .filter(queue -> queues.chains.purpose(queue) == Purpose.DEAD_LETTERS)
+            .toList();
+    for (String queue : deadEnds) {
+      mover.sift(
+          queues.route,
+          queues.topology.queue(queue),
+          parcel -> {
+            RabbitParcel.Death death =
+                parcel.deaths().stream()
+                    .findFirst()
+                    .filter(last -> queues.live().contains(last.queue()))
+                    .orElse(null);
+            if (death == null) {
+              return null;
+            }
+            Subscriber subscriber = queues.subscriberOf(death.queue());
+            return consign(
+                queues.route,
+                flags,
+                parcel,
+                values(subscriber, death.queue(), parcel, addressing),
+                subscriber.name(),
+                death.at());
+          },
+          parcel -> Long.MAX_VALUE);
+    }
+  }
+
+  private void fromTopics(Route route, Flags flags, Mover mover) throws InterruptedException {
+    List<String> topics =
+        mover
+            .pulsar
+            .tryCall(admin -> admin.topics().getListAsync(route.topic().namespace().own(Role.LIVE)))
+            .orElse(List.of());
+    Origins origins = new Origins(route);
+    for (Lane lane : route.lanes(Broker.PULSAR, List.of(Role.LIVE))) {
+      String subscription = route.subscriber(lane.subscriber()).subscription();
+
+      for (String topic :
+          mover
+              .withBacklog(
+                  topics.stream().filter(route.topic().deadLetterMatcher(lane)).toList(),
+                  subscription)
+              .keySet()) {
+        mover.sift(
+            route,
+            topic,
+            subscription,
+            null,
+            parcel -> true,
+            parcel ->
+                consign(
+                    route,
+                    flags,
+                    parcel,
+                    origins.values(parcel),
+                    lane.subscriber(),
+                    parcel.message().getPublishTime()));
+      }
+    }
+  }
+
+  private @Nullable Consignment consign(
+      Route route,
+      Flags flags,
+      Parcel parcel,
+      Map<String, String> values,
+      String subscriber,
+      long deadAt) {
+    String customer = Consignment.customerOf(route, parcel, values);
+    if (!options.includes(customer)
+        || deadAt < since.toEpochMilli()
+        || deadAt > until.toEpochMilli()
+        || !hasWantedId(parcel)) {
+      return null;
+    }
+    RouteStages stages = flags.route(route.name());
+    return Consignment.of(
+            route,
+            parcel,
+            values,
+            (customer.isEmpty() ? stages.defaultStage() : stages.stageOf(customer)).live(),
+            List.of(subscriber),
+            0)
+        .afresh();
+  }
+
+  private boolean hasWantedId(Parcel parcel) {
+    Stamp stamp = parcel.stamp();
+    return ids.isEmpty()
+        || (stamp != null && !stamp.isAdopted() && ids.contains(stamp.messageId()))
+        || ids.contains(requireNonNullElse(parcel.contents().properties().getMessageId(), ""));
+  }
+
+  private static Map<String, String> values(
+      Subscriber subscriber, String origin, RabbitParcel parcel, Addressing addressing) {
+    Map<String, String> values =
+        addressing.values(
+            "", requireNonNullElse(parcel.contents().routingKey(), ""), parcel::header);
+    Optional.ofNullable(subscriber.queue())
+        .flatMap(queue -> queue.reader().apply(origin))
+        .ifPresent(values::putAll);
+    return values;
+  }
+}

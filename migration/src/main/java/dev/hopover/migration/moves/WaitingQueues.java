@@ -1,0 +1,118 @@
+package dev.hopover.migration.moves;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Role;
+import dev.hopover.brokers.OwnQueues;
+import dev.hopover.migration.relay.RabbitParcel;
+import dev.hopover.migration.topology.Chains;
+import dev.hopover.migration.topology.RouteQueues;
+import dev.hopover.migration.topology.Settings;
+import dev.hopover.migration.topology.Topology;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.commons.lang3.math.NumberUtils;
+
+/**
+ * An application's own delay and retry queues: where their messages are going, and when they will
+ * be there.
+ */
+final class WaitingQueues {
+  private static final int MAX_HOPS = 20;
+
+  private final RouteQueues queues;
+  private final Topology topology;
+  private final Predicate<String> isAccountedFor;
+  private final boolean trustTimestamps;
+
+  /** The due time is in epoch milliseconds. */
+  record Course(List<String> ends, long dueAt) {}
+
+  WaitingQueues(RouteQueues queues, OwnQueues own, boolean trustTimestamps) {
+    this.queues = queues;
+    this.trustTimestamps = trustTimestamps;
+    topology = queues.topology;
+    isAccountedFor =
+        own.delayQueues(queues.route, Role.LIVE)
+            .or(name -> name.startsWith(OwnQueues.prefix(null)));
+  }
+
+  /** Those that lead to any of the live queues, the furthest first. */
+  List<String> before(Collection<String> live) {
+    return live.stream()
+        .flatMap(queue -> queues.chains.waitingFor(queue).stream())
+        .filter(isAccountedFor.negate())
+        .distinct()
+        .toList();
+  }
+
+  /** Where any of its messages may end up. */
+  List<String> ends(String queue) {
+    return queues.chains.waits(queue).stream()
+        .map(Chains.Wait::end)
+        .filter(isAccountedFor.negate())
+        .toList();
+  }
+
+  Course course(String queue, RabbitParcel parcel) {
+    long dueAt = leavesAt(queue, parcel);
+    String key = parcel.routingKey();
+    String at = queue;
+    for (int hop = 0; hop < MAX_HOPS; hop++) {
+      Settings settings = topology.queue(at).settings();
+      key = settings.text(Settings.DEAD_LETTER_KEY).orElse(key);
+      List<String> next =
+          topology.reach(settings.text(Settings.DEAD_LETTER_EXCHANGE).orElseThrow(), key).stream()
+              .filter(isAccountedFor.negate())
+              .toList();
+      if (!next.isEmpty() && queues.live().containsAll(next)) {
+        return new Course(next, dueAt);
+      }
+      Settings onward = next.size() == 1 ? topology.queue(next.get(0)).settings() : null;
+      if (onward == null || onward.ttl().isEmpty() || !onward.has(Settings.DEAD_LETTER_EXCHANGE)) {
+        break;
+      }
+      at = next.get(0);
+      dueAt += onward.ttl().get().toMillis();
+    }
+    throw new BadInputException(
+        "they are not on one plain way to the route's queues, so their due time cannot be known; drain again once they are due");
+  }
+
+  /** When its TTL or the queue's runs out. */
+  long leavesAt(String queue, RabbitParcel parcel) {
+    long wait =
+        Math.min(
+            topology.queue(queue).settings().number(Settings.TTL).orElse(Long.MAX_VALUE),
+            NumberUtils.toLong(parcel.delivery().getProperties().getExpiration(), Long.MAX_VALUE));
+    if (wait == Long.MAX_VALUE) {
+      throw new BadInputException("they have no TTL, so their due time cannot be known");
+    }
+    return enteredAt(queue, parcel) + wait;
+  }
+
+  /** RabbitMQ keeps that time to itself. Whole seconds are rounded up, so that nothing is early. */
+  private long enteredAt(String queue, RabbitParcel parcel) {
+    List<RabbitParcel.Death> deaths = parcel.deaths();
+    // An application that publishes a message again may pass on the deaths of an earlier trip.
+    if (!deaths.isEmpty()
+        && queues.chains.feeders(queue).contains(deaths.get(0).queue())
+        && topology
+            .queue(deaths.get(0).queue())
+            .settings()
+            .text(Settings.DEAD_LETTER_EXCHANGE)
+            .orElseThrow()
+            .equals(parcel.exchange())) {
+      return deaths.get(0).at() + 1000;
+    }
+    long byBroker = NumberUtils.toLong(parcel.header("timestamp_in_ms"));
+    if (deaths.isEmpty() && byBroker > 0) {
+      return byBroker;
+    }
+    if (trustTimestamps && parcel.delivery().getProperties().getTimestamp() != null) {
+      return parcel.delivery().getProperties().getTimestamp().toInstant().toEpochMilli() + 1000;
+    }
+    throw new BadInputException(
+        "nothing says when they entered it, so their due time cannot be known; drain again once they are due, or if their timestamp is that time, add --trust-timestamps");
+  }
+}

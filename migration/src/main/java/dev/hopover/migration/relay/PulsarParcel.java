@@ -1,0 +1,34 @@
+package dev.hopover.migration.relay;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.BadInputException;
+import dev.hopover.brokers.Contents;
+import dev.hopover.migration.backlog.UnackedReader;
+import org.apache.pulsar.client.api.Message;
+import org.jspecify.annotations.Nullable;
+
+public record PulsarParcel(Message<byte[]> message) implements Parcel {
+  @Override
+  public byte[] payload() {
+    return requireNonNullElse(message.getData(), new byte[0]);
+  }
+
+  @Override
+  public @Nullable String header(String name) {
+    return message.getProperty(name);
+  }
+
+  @Override
+  public Contents contents() {
+    if (message.getEncryptionCtx().isPresent()) {
+      throw new BadInputException("they are encrypted, and Hopover has no key");
+    }
+    return Contents.of(message);
+  }
+
+  /** In epoch milliseconds; 0 unless it is delayed. */
+  public long deliverAt() {
+    return UnackedReader.deliverAt(message);
+  }
+}

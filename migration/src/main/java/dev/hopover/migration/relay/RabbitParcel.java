@@ -1,0 +1,59 @@
+package dev.hopover.migration.relay;
+
+import com.rabbitmq.client.Delivery;
+import dev.hopover.brokers.Contents;
+import java.util.ArrayList;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+public record RabbitParcel(Delivery delivery) implements Parcel {
+  /**
+   * One of the times that RabbitMQ dead-lettered it.
+   *
+   * @param at in epoch milliseconds, cut to the second
+   */
+  public record Death(String queue, String reason, long at) {}
+
+  @Override
+  public byte[] payload() {
+    return delivery.getBody();
+  }
+
+  @Override
+  public @Nullable String header(String name) {
+    return Contents.header(delivery, name);
+  }
+
+  @Override
+  public Contents contents() {
+    return Contents.of(delivery);
+  }
+
+  public String exchange() {
+    return delivery.getEnvelope().getExchange();
+  }
+
+  public String routingKey() {
+    return delivery.getEnvelope().getRoutingKey();
+  }
+
+  /** Newest first. */
+  public List<Death> deaths() {
+    Map<String, Object> headers = delivery.getProperties().getHeaders();
+    List<Death> deaths = new ArrayList<>();
+    if (headers != null && headers.get("x-death") instanceof List<?> tables) {
+      for (Object each : tables) {
+        if (each instanceof Map<?, ?> table && table.get("time") instanceof Date time) {
+          deaths.add(
+              new Death(
+                  String.valueOf(table.get("queue")),
+                  String.valueOf(table.get("reason")),
+                  time.toInstant().toEpochMilli()));
+        }
+      }
+    }
+    return deaths;
+  }
+}

@@ -1,0 +1,402 @@
+package dev.hopover.migration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import com.rabbitmq.client.AMQP;
+import dev.hopover.Broker;
+import dev.hopover.Role;
+import dev.hopover.Stage;
+import dev.hopover.UnreachableException;
+import dev.hopover.brokers.Connections;
+import dev.hopover.consumer.DualConsumer;
+import dev.hopover.consumer.Incoming;
+import dev.hopover.consumer.MessageHandler;
+import dev.hopover.evidence.MessageEvent;
+import dev.hopover.migration.backlog.UnackedReader;
+import dev.hopover.migration.moves.Drain;
+import dev.hopover.migration.moves.MoveOptions;
+import dev.hopover.migration.moves.MoveReport;
+import dev.hopover.migration.moves.Replay;
+import dev.hopover.publisher.DualPublisher;
+import dev.hopover.publisher.Message;
+import dev.hopover.reports.Count;
+import dev.hopover.reports.Report;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.pulsar.client.api.PulsarClient;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Drain and replay, with real consumers at the far end. */
+@SuppressWarnings("try") // Consumers are only held.
+class DrainTest extends OnDeployment {
+  private static final Duration HOUR = Duration.ofHours(1);
+
+  private final Queue<Incoming> handled = new ConcurrentLinkedQueue<>();
+
+  @Test
+  void movesOneCustomerThereAndBackWithItsIdsAndDueTimes() throws Exception {
+    deploy(Stage.RABBITMQ, "max-delay: 1d, batching: true, " + ANY_LAG);
+    Instant due = Instant.now().plus(HOUR).truncatedTo(ChronoUnit.MILLIS);
+    List<String> ids = publish("acme", 300, message -> message.header("n", 7));
+    publish("acme", 20, message -> message.deliverAt(due));
+    publish("globex", 30, message -> message);
+    publish("globex", 100, message -> message.deliverAt(due));
+
+    assertThat(drain("acme", Broker.PULSAR, false).refusals())
+        .singleElement()
+        .asString()
+        .contains("it is in rabbitmq");
+    deployment.set("acme", Stage.CUTOVER);
+    assertThat(figures(drain("acme", Broker.PULSAR, true))).containsExactly(320L, 20L);
+    assertThat(deployment.events(MessageEvent.Moved.class)).isEmpty();
+    assertThat(figures(drain("acme", Broker.PULSAR, false))).containsExactly(320L, 20L);
+    assertThat(figures(drain("acme", Broker.PULSAR, false))).containsExactly(0L, 0L);
+    assertThat(dueTimesOnPulsar("acme"))
+        .hasSize(320)
+        .filteredOn(time -> time > 0)
+        .hasSize(20)
+        .containsOnly(due.toEpochMilli());
+
+    deployment.set("acme", Stage.SHADOW);
+    assertThat(figures(drain("acme", Broker.RABBITMQ, true))).containsExactly(320L, 20L);
+    assertThat(figures(drain("acme", Broker.RABBITMQ, false))).containsExactly(320L, 20L);
+    assertThat(dueTimesOnPulsar("acme")).isEmpty();
+
+    deployment.startAllIn(Stage.PULSAR);
+    assertThat(figures(drain(null, Broker.PULSAR, false))).containsExactly(450L, 120L);
+    assertThat(dueTimesOnPulsar("acme"))
+        .filteredOn(time -> time > 0)
+        .hasSize(20)
+        .containsOnly(due.toEpochMilli());
+    try (DualConsumer consumer = consume(Deployment.SUBSCRIPTION, handled::add)) {
+      awaitHandled(330);
+    }
+    assertThat(handled)
+        .allMatch(message -> message.broker() == Broker.PULSAR)
+        .filteredOn(message -> message.customer().equals("acme"))
+        .allMatch(message -> message.properties().getHeaders().equals(Map.of("n", 7)))
+        .extracting(Incoming::id)
+        .containsExactlyInAnyOrderElementsOf(ids);
+    Report.Totals totals = deployment.report().totals();
+    assertThat(
+            List.of(
+                totals.rabbitmq().get(Count.MOVED),
+                totals.pulsar().get(Count.DELIVERED),
+                totals.pulsar().get(Count.NOT_YET_DUE),
+                totals.pulsar().get(Count.DUPLICATES),
+                totals.pulsar().get(Count.UNEXPECTED)))
+        .containsExactly(450L, 330L, 120L, 0L, 0L);
+  }
+
+  @Test
+  void aSubscriberGetsOnlyWhatItHadLeft() throws Exception {
+    deploy(
+        Stage.RABBITMQ,
+        Deployment.TWO_SUBSCRIBERS
+            .replace("ROUTE.mailer", "'ROUTE.mailer.{customer}'")
+            .replace("exchange: ROUTE", "exchange: 'ROUTE.{customer}'")
+            .replace("ROUTE.audit", "'ROUTE.audit.{customer}'"));
+    publish("acme", 10, message -> message);
+    try (Application app = new Application(deployment)) {
+      app.channel.queuePurge(app.named("ROUTE.audit.acme"));
+      deployment.set("acme", Stage.PULSAR);
+      assertThat(drain("acme", Broker.PULSAR, false).moved()).isEqualTo(10);
+
+      deployment.set("acme", Stage.SHADOW);
+      assertThat(drain("acme", Broker.RABBITMQ, false).moved()).isEqualTo(10);
+      assertThat(List.of(app.ready("ROUTE.mailer.acme"), app.ready("ROUTE.audit.acme")))
+          .containsExactly(10L, 0L);
+    }
+  }
+
+  @Test
+  void refusesASharedQueueByNameUntilEveryoneHasMoved() throws Exception {
+    deploy(Stage.RABBITMQ, "rabbitmq: { queue: ROUTE.all }, ordered: true");
+    publish("acme", 2, message -> message);
+    publish("globex", 3, message -> message);
+    deployment.set("acme", Stage.CUTOVER);
+    assertThat(drain("acme", Broker.PULSAR, false).refusals())
+        .singleElement()
+        .asString()
+        .contains("--accept-reordering");
+
+    for (String customer : Arrays.asList("acme", null)) {
+      MoveReport report =
+          new Drain(deployment.config, options(customer, false), Broker.PULSAR, true, false)
+              .run(line -> {});
+      assertThat(report.moved()).isZero();
+      assertThat(report.refusals())
+          .singleElement()
+          .asString()
+          .contains(deployment.route + ".all", "other customers share it");
+    }
+    deployment.startAllIn(Stage.PULSAR);
+    assertThat(
+            new Drain(deployment.config, options(null, false), Broker.PULSAR, true, false)
+                .run(line -> {})
+                .moved())
+        .isEqualTo(5);
+    assertThat(dueTimesOnPulsar("globex")).hasSize(3);
+  }
+
+  @Test
+  void takesFromTheApplicationsOwnDelayQueuesOnlyWhatHasAKnownDueTime() throws Exception {
+    deploy(Stage.PULSAR, "max-delay: 1d");
+    try (Application app = new Application(deployment)) {
+      app.queue(
+          "ROUTE.acme",
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE.acme.retry");
+      app.queue(
+          "ROUTE.acme.retry",
+          "x-message-ttl",
+          HOUR.toMillis(),
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE.acme");
+      app.queue(
+          "ROUTE.acme.delay",
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE.acme");
+      long start = System.currentTimeMillis();
+      app.publish(1, "", "ROUTE.acme");
+      app.reject("ROUTE.acme");
+      app.publish(
+          4,
+          "",
+          "ROUTE.acme.delay",
+          new AMQP.BasicProperties.Builder()
+              .expiration("" + HOUR.toMillis())
+              .timestamp(Date.from(Instant.now())),
+          new byte[0]);
+      app.publish(1, "", "ROUTE.acme", new AMQP.BasicProperties.Builder(), new byte[6 << 20]);
+      app.publish(2, "", "ROUTE.acme");
+      long end = System.currentTimeMillis();
+
+      MoveReport report = drain("acme", Broker.PULSAR, false);
+      assertThat(figures(report)).containsExactly(3L, 1L);
+      assertThat(report.refusals())
+          .map(Object::toString)
+          .satisfiesExactly(
+              delay ->
+                  assertThat(delay)
+                      .contains(
+                          app.named("ROUTE.acme.delay"), "keeps 4", "due time cannot be known"),
+              large -> assertThat(large).contains("keeps 1", "too large"));
+      await().until(() -> app.ready("ROUTE.acme.delay") == 4 && app.ready("ROUTE.acme") == 1);
+
+      assertThat(
+              figures(
+                  new Drain(deployment.config, options("acme", false), Broker.PULSAR, false, true)
+                      .run(line -> {})))
+          .containsExactly(4L, 4L);
+      assertThat(dueTimesOnPulsar("acme"))
+          .filteredOn(time -> time > 0)
+          .hasSize(5)
+          .allSatisfy(time -> assertThat(time - HOUR.toMillis()).isBetween(start, end + 2000));
+    }
+  }
+
+  @Test
+  void anotherCustomersDelayRunsOutWhileItsMessageIsInHand() throws Exception {
+    deploy(Stage.RABBITMQ, "max-delay: 1d");
+    publish("globex", 1, message -> message);
+    publish("acme", 1, message -> message.delay(Duration.ofMillis(8900)));
+    publish("globex", 5, message -> message.delay(Duration.ofMillis(8900)));
+    publish("acme", 1, message -> message.delay(Duration.ofMillis(8900)));
+    deployment.set("acme", Stage.CUTOVER);
+    // At this rate it stays on that queue for a minute.
+    Thread slow =
+        new Thread(
+            () ->
+                assertThatThrownBy(
+                    () ->
+                        new Drain(
+                                deployment.config,
+                                new MoveOptions(null, "acme", false, 1.0 / 60),
+                                Broker.PULSAR,
+                                false,
+                                false)
+                            .run(line -> {})));
+    slow.start();
+    try (Application app = new Application(deployment)) {
+      await().atMost(Duration.ofSeconds(40)).until(() -> app.ready("ROUTE.globex") == 6);
+      assertThat(slow.isAlive()).isTrue();
+    } finally {
+      slow.interrupt();
+      slow.join();
+    }
+  }
+
+  @Test
+  void acksNothingThatPulsarHasNotConfirmed() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    publish("acme", 50, message -> message);
+    deployment.set("acme", Stage.CUTOVER);
+    deployment.pulsar.call(
+        admin -> admin.namespaces().deleteNamespaceAsync("public/" + deployment.route));
+
+    assertThatThrownBy(() -> drain("acme", Broker.PULSAR, false))
+        .isInstanceOf(UnreachableException.class)
+        .hasMessageContaining("nothing is lost");
+    try (Application app = new Application(deployment)) {
+      await().until(() -> app.ready("ROUTE.acme") == 50);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void replaysDeadLettersByIdCustomerAndTimeToWhereTheCustomerIsNow(Broker diedOn)
+      throws Exception {
+    deploy(
+        diedOn == Broker.PULSAR ? Stage.PULSAR : Stage.RABBITMQ,
+        "retry: { attempts: 1 }, " + ANY_LAG);
+    List<String> ids = publish("acme", 3, message -> message);
+    publish("globex", 2, message -> message);
+    publish(
+        "initech",
+        1,
+        message ->
+            message.properties(new AMQP.BasicProperties.Builder().messageId("invoice-7").build()));
+    Instant before = Instant.now();
+    try (DualConsumer failing =
+        consume(
+            Deployment.SUBSCRIPTION,
+            message -> {
+              throw new IOException("a bug");
+            })) {
+      await()
+          .atMost(Duration.ofSeconds(60))
+          .until(() -> deployment.events(MessageEvent.Settled.class).size() == 6);
+    }
+    deployment.set("acme", Stage.PULSAR);
+    deployment.set("globex", Stage.RABBITMQ);
+
+    assertThat(replay(options(null, true), Instant.EPOCH, Instant.MAX).moved()).isEqualTo(6);
+    assertThat(replay(options(null, false), Instant.EPOCH, before).moved()).isZero();
+    assertThat(replay(options(null, false), Instant.now(), Instant.MAX).moved()).isZero();
+    assertThat(replay(options(null, false), before, Instant.MAX, ids.get(1), "invoice-7").moved())
+        .isEqualTo(2);
+    assertThat(replay(options("acme", false), before, Instant.MAX).moved()).isEqualTo(2);
+    assertThat(replay(options(null, false), before, Instant.MAX).moved()).isEqualTo(2);
+    try (DualConsumer fixed = consume(Deployment.SUBSCRIPTION, handled::add)) {
+      awaitHandled(6);
+    }
+
+    assertThat(handled).extracting(Incoming::id).containsAll(ids).contains("invoice-7");
+    assertThat(handled)
+        .extracting(
+            message -> message.customer() + " " + message.broker() + " " + message.attempt())
+        .containsOnly("acme Pulsar 1", "globex RabbitMQ 1", "initech " + diedOn + " 1");
+    Report.Totals totals = deployment.report().totals();
+    assertThat(
+            Stream.of(Count.DELIVERED, Count.DEAD_LETTERED, Count.DUPLICATES)
+                .map(count -> totals.pulsar().get(count) + totals.rabbitmq().get(count)))
+        .containsExactly(6L, 0L, 0L);
+  }
+
+  @Test
+  void replaysFromTheApplicationsOwnDeadLetterQueue() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    try (Application app = new Application(deployment)) {
+      app.queue("ROUTE-dlq");
+      for (String customer : List.of("acme", "globex")) {
+        app.queue(
+            "ROUTE." + customer,
+            "x-dead-letter-exchange",
+            "",
+            "x-dead-letter-routing-key",
+            "ROUTE-dlq");
+        app.publish(1, "", "ROUTE." + customer);
+        app.reject("ROUTE." + customer);
+      }
+      await().until(() -> app.ready("ROUTE-dlq") == 2);
+
+      assertThat(replay(options("globex", false), Instant.EPOCH, Instant.MAX).moved()).isEqualTo(1);
+      assertThat(app.channel.basicGet(app.named("ROUTE.globex"), true).getProps().getHeaders())
+          .doesNotContainKey("x-death");
+      await().until(() -> app.ready("ROUTE-dlq") == 1);
+    }
+  }
+
+  private List<String> publish(String customer, int count, UnaryOperator<Message.Builder> details) {
+    try (DualPublisher publisher = DualPublisher.open(deployment.file)) {
+      return IntStream.range(0, count)
+          .mapToObj(
+              i -> publisher.publish(details.apply(Message.to(deployment.route, customer)).build()))
+          .toList()
+          .stream()
+          .map(confirm -> confirm.join().messageId())
+          .toList();
+    }
+  }
+
+  private static MoveOptions options(String customer, boolean dryRun) {
+    return new MoveOptions(null, customer, dryRun, Double.POSITIVE_INFINITY);
+  }
+
+  private MoveReport drain(String customer, Broker to, boolean dryRun) throws InterruptedException {
+    return new Drain(deployment.config, options(customer, dryRun), to, false, false)
+        .run(line -> {});
+  }
+
+  private MoveReport replay(MoveOptions options, Instant since, Instant until, String... ids)
+      throws InterruptedException {
+    return new Replay(deployment.config, options, Set.of(ids), since, until).run(line -> {});
+  }
+
+  private static List<Long> figures(MoveReport report) {
+    return List.of(report.moved(), report.delayed());
+  }
+
+  private List<Long> dueTimesOnPulsar(String customer) throws IOException {
+    List<Long> times = new ArrayList<>();
+    PulsarClient client = Connections.pulsar(deployment.config.pulsar());
+    try (UnackedReader reader =
+        UnackedReader.open(
+                client,
+                deployment.pulsar,
+                deployment.topic(Role.LIVE, customer),
+                Deployment.SUBSCRIPTION)
+            .orElseThrow()) {
+      for (var message = reader.next(); message != null; message = reader.next()) {
+        times.add(UnackedReader.deliverAt(message));
+      }
+    } finally {
+      Connections.close(client);
+    }
+    return times;
+  }
+
+  private DualConsumer consume(String subscriber, MessageHandler handler) {
+    return DualConsumer.builder(deployment.config)
+        .handle(deployment.route, subscriber, handler)
+        .start();
+  }
+
+  private void awaitHandled(int count) {
+    await().atMost(Duration.ofSeconds(60)).until(() -> handled.size() == count);
+  }
+}

@@ -1,0 +1,89 @@
+package dev.hopover.migration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.rabbitmq.client.AMQP;
+import dev.hopover.Stage;
+import dev.hopover.Stamp;
+import dev.hopover.Words;
+import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.PropertyMapping;
+import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.migration.topology.Definitions;
+import dev.hopover.migration.topology.Settings;
+import dev.hopover.migration.topology.Topology;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+/** What Hopover works out from policies, held against what RabbitMQ does. */
+class PoliciesTest extends OnDeployment {
+  @Test
+  void onePolicyAppliesAndTheLowerLimitAndTheArgumentsExchangeWin() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    try (Application app = new Application(deployment)) {
+      app.policy("ROUTE-", 50, "max-length", 1, "expires", 3_600_000);
+      app.policy(
+          "ROUTE-[ab]",
+          60,
+          "max-length",
+          3,
+          "dead-letter-exchange",
+          "",
+          "dead-letter-routing-key",
+          "ROUTE.by-policy");
+      app.queue("ROUTE.by-policy");
+      app.queue("ROUTE.by-argument");
+      app.queue("in.ROUTE-a", "x-max-length", 5);
+      app.queue(
+          "in.ROUTE-b",
+          "x-max-length",
+          2,
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE.by-argument");
+      app.queue("in.ROUTE-c");
+      Topology topology = Definitions.fetch(new RabbitHttp(deployment.config.rabbitmq()));
+
+      for (String queue : List.of("in.ROUTE-a", "in.ROUTE-b", "in.ROUTE-c")) {
+        Settings settings = topology.queue(app.named(queue)).settings();
+        app.publish(10, "", queue);
+        long kept = app.ready(queue);
+        assertThat(settings.number("max-length")).contains(kept);
+        assertThat(settings.has("expires")).isEqualTo(kept == 1);
+        settings
+            .text(Settings.DEAD_LETTER_KEY)
+            .ifPresent(target -> await().until(() -> app.ready(target) == 10 - kept));
+      }
+      assertThat(List.of(app.ready("ROUTE.by-policy"), app.ready("ROUTE.by-argument")))
+          .containsExactly(7L, 8L);
+    }
+  }
+
+  @Test
+  void eachOfTwoReturnedMessagesWithOneStampIsUnroutable() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    try (Application app = new Application(deployment)) {
+      app.queue("ROUTE.there");
+      ConfirmedChannel channel = new ConfirmedChannel(app.channel.getConnection().createChannel());
+      AMQP.BasicProperties adopted =
+          PropertyMapping.toAmqp(
+              Map.of(Stamp.HEADER, Stamp.adopting("r", "c", new byte[0]).encode()));
+      assertThat(
+              Stream.of("ROUTE.there", "ROUTE.gone", "ROUTE.gone")
+                  .map(
+                      queue ->
+                          channel.publish(
+                              new ConfirmedChannel.Publish("", app.named(queue), true, adopted),
+                              new byte[0]))
+                  .toList())
+          .map(CompletableFuture::join)
+          .map(Words::of)
+          .containsExactly("stored", "unroutable", "unroutable");
+    }
+  }
+}
