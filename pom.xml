@@ -18,6 +18,7 @@
     <module>reports</module>
     <module>migration</module>
     <module>cli</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -99,6 +100,11 @@
         <groupId>org.apache.pulsar</groupId>
         <artifactId>pulsar-client-admin</artifactId>
         <version>${pulsar.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.duckdb</groupId>
+        <artifactId>duckdb_jdbc</artifactId>
+        <version>2.0.0.1</version>
       </dependency>
       <dependency>
         <groupId>org.togglz</groupId>

@@ -1,0 +1,60 @@
+package dev.hopover.benchmarks;
+
+import dev.hopover.Words;
+import dev.hopover.config.Config;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Counting 1,000 topics that each hold 100 messages in batches, as whole processes. */
+final class BacklogBench {
+  private BacklogBench() {}
+
+  static void run(Bed bed) throws Exception {
+    bed.deploy();
+    int topics = bed.scaled(1000);
+    bed.write(
+        "fill.yaml", "{ stage: pulsar, routes: { held: { rate: 1, burst: 10, batching: true } } }");
+    bed.hopover(
+            "run fill.yaml --publish-only --rate max --out run --customers "
+                + topics
+                + " --messages "
+                + 100 * topics)
+        .finish();
+    String namespace =
+        Config.load(bed.directory.resolve("run/hopover.yaml"))
+            .route("held")
+            .topic()
+            .namespace()
+            .toString();
+    Rounds rounds = new Rounds();
+    for (int round = 0; round < bed.rounds; round++) {
+      Job.Done ours = bed.hopover("backlog --json --namespace " + namespace).finish();
+      Job.Done theirs =
+          bed.java(AdminScan.class, bed.brokers().admin() + " " + namespace + " rehearsal")
+              .finish();
+      Set<String> counts =
+          ours.json()
+              .path("subscriptions")
+              .valueStream()
+              .map(row -> row.path("topic").asText() + " " + row.path("messages").asText())
+              .collect(Collectors.toSet());
+      Bed.require(
+          counts.size() == topics
+              && counts.equals(
+                  theirs
+                      .out()
+                      .lines()
+                      .filter(line -> line.startsWith("persistent:"))
+                      .collect(Collectors.toSet())),
+          "the counts agree");
+      rounds.put("Hopover", ours.seconds());
+      rounds.put("the admin client", theirs.seconds());
+    }
+    rounds.printRatio(
+        "backlog over " + Words.number(topics) + " topics, as fast as the admin client",
+        "the admin client",
+        "Hopover",
+        "s",
+        "4");
+  }
+}

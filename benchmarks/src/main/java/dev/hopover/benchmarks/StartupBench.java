@@ -1,0 +1,34 @@
+package dev.hopover.benchmarks;
+
+import dev.hopover.config.Config;
+import dev.hopover.flags.FlagStore;
+import java.io.File;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Commands that do next to nothing. */
+final class StartupBench {
+  private static final int TURNS_A_ROUND = 5;
+
+  private StartupBench() {}
+
+  static void run(Bed bed) throws Exception {
+    Path config = MadeUpEvidence.write(bed, "flags", new Traffic(1, 1, 1, 0));
+    FlagStore.of(Config.load(config)).create();
+    String picocli =
+        Bed.ROOT.resolve("benchmarks/target/classes")
+            + File.pathSeparator
+            + Bed.ROOT.resolve("benchmarks/target/lib/picocli.jar");
+    Rounds rounds = new Rounds();
+    for (int turn = 0; turn < bed.rounds * TURNS_A_ROUND; turn++) {
+      rounds.put(
+          "picocli", bed.java(picocli, EmptyProgram.class.getName(), "--help").finish().seconds());
+      rounds.put("--help", bed.hopover("--help").finish().seconds());
+      rounds.put("flags get", bed.hopover("flags get acme -c " + config).finish().seconds());
+    }
+    for (String command : List.of("--help", "flags get")) {
+      rounds.printRatio(
+          command + ", as long as an empty picocli program", command, "picocli", "s", "at most 2");
+    }
+  }
+}
