@@ -41,6 +41,7 @@ import picocli.CommandLine.ScopeType;
       CollectCommand.class,
       BacklogCommand.class,
       ReportCommand.class,
+      ExportCommand.class,
       ServeCommand.class,
       MoveCommand.DrainCommand.class,
       MoveCommand.ReplayCommand.class,

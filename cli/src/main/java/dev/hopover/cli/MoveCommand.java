@@ -131,6 +131,12 @@ abstract class MoveCommand extends Subcommand {
     Set<String> ids = new HashSet<>();
 
     @Option(
+        names = "--from",
+        paramLabel = "QUEUE",
+        description = "Only this dead-letter queue, where several get the same messages.")
+    @Nullable String onlyQueue;
+
+    @Option(
         names = "--since",
         paramLabel = "T",
         description = "Only those that died since then: 2h ago, or 2027-01-31T09:00:00Z.")
@@ -153,6 +159,7 @@ abstract class MoveCommand extends Subcommand {
               config(),
               options,
               ids,
+              onlyQueue,
               since == null ? Instant.EPOCH : Quantities.moment(since, now),
               until == null ? now : Quantities.moment(until, now))
           .run(this::progress);

@@ -12,6 +12,7 @@ record Block(int number, ByteBuffer records) {
   static final String MAGIC = "HOPOVER";
   static final byte FORMAT = 1;
 
+  private static final int USUAL_BYTES = 1 << 20;
   private static final int HEADER = 3 * Integer.BYTES;
 
   static byte[] frame(int number, byte[] records) {
@@ -32,8 +33,10 @@ record Block(int number, ByteBuffer records) {
     }
     int length = header.getInt();
     int number = header.getInt();
-    byte[] records = in.readNBytes(Math.max(0, length));
-    return records.length == length && header.getInt() == checksum(number, records)
+    // A damaged length could ask for gigabytes, so a large block's array grows as it is read.
+    byte[] records = length > USUAL_BYTES ? in.readNBytes(length) : new byte[Math.max(0, length)];
+    int read = length > USUAL_BYTES ? records.length : in.readNBytes(records, 0, records.length);
+    return read == length && header.getInt() == checksum(number, records)
         ? new Block(number, ByteBuffer.wrap(records))
         : null;
   }

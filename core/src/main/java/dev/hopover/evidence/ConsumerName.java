@@ -11,10 +11,21 @@ import java.util.regex.Pattern;
 public final class ConsumerName {
   private static final Pattern FORM = Pattern.compile("hopover-([0-9a-f]{16})(-.*)?");
 
+  private static final String RELAY = "-relay";
+
   private ConsumerName() {}
 
   public static String of(long journal) {
     return "hopover-" + HexFormat.of().toHexDigits(journal);
+  }
+
+  /** For a drain or a replay, which also reads queues that otherwise have no consumer. */
+  public static String ofRelay(long journal) {
+    return of(journal) + RELAY;
+  }
+
+  public static boolean isRelay(String name) {
+    return name.contains(RELAY) && journal(name).isPresent();
   }
 
   /** Empty for a consumer that keeps no journal. */

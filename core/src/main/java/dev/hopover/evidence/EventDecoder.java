@@ -24,18 +24,15 @@ import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.evidence.ProcessEvent.Tapped;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads what one {@link EventEncoder} wrote, in the order written. Not thread-safe. */
-public final class EventDecoder {
-  private static final RecordType[] TYPES = RecordType.values();
+/** Reads the fields of the record that a {@link RecordCursor} is at. Not thread-safe. */
+final class EventDecoder {
   private static final Stage[] STAGES = Stage.values();
   private static final Broker[] BROKERS = Broker.values();
   private static final Role[] ROLES = Role.values();
@@ -44,28 +41,12 @@ public final class EventDecoder {
   private static final Settlement[] SETTLEMENTS = Settlement.values();
   private static final Trouble[] TROUBLES = Trouble.values();
 
-  private final List<String> words = new ArrayList<>();
-  private final List<List<String>> lists = new ArrayList<>();
-  private final List<StreamId> streams = new ArrayList<>();
-  private final List<Lane> lanes = new ArrayList<>();
-  private ByteBuffer in = ByteBuffer.allocate(0);
-  private long at;
-  private int end;
+  Glossary glossary = new Glossary(-1);
+  byte[] bytes = {};
+  int position;
+  int end;
 
-  /** Reads whole records up to the buffer's limit. The bytes have to be undamaged. */
-  public void read(ByteBuffer records, Consumer<Event> sink) {
-    in = records;
-    while (in.hasRemaining()) {
-      RecordType type = TYPES[in.get()];
-      int length = count();
-      end = in.position() + length;
-      at += signed();
-      sink.accept(fields(type));
-      in.position(end);
-    }
-  }
-
-  private Event fields(RecordType type) {
+  ProcessEvent process(RecordType type, long at) {
     return switch (type) {
       case OPENED -> new Opened(at, signed(), count(), ORIGINS[count()]);
       case HEARTBEAT -> new Heartbeat(at);
@@ -74,15 +55,22 @@ public final class EventDecoder {
       case ATTACHED -> new Attached(at, lane(), lastFlag());
       case DETACHED -> new Detached(at, lane());
       case SAMPLE -> new Sample(at, at + signed(), lane(), signed(), holdings());
-      case INCIDENT -> new Incident(at, BROKERS[count()], TROUBLES[count()], flag());
+      case INCIDENT -> new Incident(at, broker(), TROUBLES[count()], flag());
       case FLAGS_SEEN -> new FlagsSeen(at, text(), text());
-      case BROKER_SEEN -> new BrokerSeen(at, BROKERS[count()], text(), settings());
+      case BROKER_SEEN -> new BrokerSeen(at, broker(), text(), settings());
       case TAPPED -> new Tapped(at, word(), signed(), number(), number());
+      default -> throw new IllegalArgumentException(type + " is no process's event");
+    };
+  }
+
+  /** From just after the sequence. */
+  MessageEvent message(RecordType type, long at, StreamId stream, long sequence) {
+    return switch (type) {
       case PUBLISHED ->
           new Published(
               at,
-              stream(),
-              number(),
+              stream,
+              sequence,
               at + signed(),
               flag(),
               STAGES[count()],
@@ -94,37 +82,38 @@ public final class EventDecoder {
       case ATTEMPTED ->
           new Attempted(
               at,
-              stream(),
-              number(),
-              BROKERS[count()],
+              stream,
+              sequence,
+              broker(),
               count(),
               RESULTS[count()],
               word(),
               list(),
-              position(),
+              place(),
               lastFlag());
-      case RECEIVED -> new Received(at, stream(), number(), lane(), count(), flag(), lastFlag());
+      case RECEIVED -> new Received(at, stream, sequence, lane(), count(), flag(), lastFlag());
       case REQUEUED ->
-          new Requeued(at, stream(), number(), lane(), count(), at + signed(), word(), position());
+          new Requeued(at, stream, sequence, lane(), count(), at + signed(), word(), place());
       case MOVED ->
           new Moved(
               at,
-              stream(),
-              number(),
+              stream,
+              sequence,
               lane(),
               flag(),
-              BROKERS[count()],
+              broker(),
               at + signed(),
               at + signed(),
               word(),
-              position());
-      case SETTLED -> new Settled(at, stream(), number(), lane(), SETTLEMENTS[count()]);
+              place());
+      case SETTLED -> new Settled(at, stream, sequence, lane(), SETTLEMENTS[count()]);
+      default -> throw new IllegalArgumentException(type + " is no message's event");
     };
   }
 
   /** A record's last fields may be left off. */
   private boolean hasMore() {
-    return in.position() < end;
+    return position < end;
   }
 
   private Map<String, String> settings() {
@@ -155,51 +144,42 @@ public final class EventDecoder {
         holding.backlog(),
         holding.delayed(),
         holding.taken(),
-        cursor == null ? null : new Holding.Cursor(cursor.acked(), cursor.openLedger(), position()),
+        cursor == null ? null : new Holding.Cursor(cursor.acked(), cursor.openLedger(), place()),
         holding.consumers().stream()
             .map(consumer -> new Holding.Taker(consumer.name(), number()))
             .toList());
   }
 
   private Holding.@Nullable Cursor cursor() {
-    Position acked = position();
+    Position acked = place();
     return acked == null ? null : new Holding.Cursor(acked, signed(), null);
   }
 
-  private @Nullable Position position() {
+  private @Nullable Position place() {
     return flag() ? new Position(signed(), signed()) : null;
   }
 
-  private StreamId stream() {
-    int known = count();
-    return known > 0
-        ? streams.get(known - 1)
-        : added(streams, new StreamId(signed(), word(), text()));
-  }
-
   private Lane lane() {
-    int known = count();
-    return known > 0
-        ? lanes.get(known - 1)
-        : added(lanes, new Lane(word(), word(), BROKERS[count()], ROLES[count()]));
+    return glossary.lanes.get(count());
   }
 
   private List<String> list() {
-    int known = count();
-    return known > 0 ? lists.get(known - 1) : added(lists, several(this::word));
+    return glossary.lists.get(count());
   }
 
   private String word() {
-    int known = count();
-    return known > 0 ? words.get(known - 1) : added(words, text());
+    return glossary.words.get(count());
   }
 
-  private static <T> T added(List<T> table, T value) {
-    table.add(value);
-    return value;
+  Broker broker() {
+    return BROKERS[count()];
   }
 
-  private <T> List<T> several(Supplier<T> item) {
+  Role role() {
+    return ROLES[count()];
+  }
+
+  <T> List<T> several(Supplier<T> item) {
     List<T> items = new ArrayList<>();
     for (int left = count(); left > 0; left--) {
       items.add(item.get());
@@ -207,14 +187,13 @@ public final class EventDecoder {
     return List.copyOf(items);
   }
 
-  private String text() {
+  String text() {
     int length = count();
     if (length == 0) {
       return "";
     }
-    byte[] content = new byte[length];
-    in.get(content);
-    return new String(content, UTF_8);
+    position += length;
+    return new String(bytes, position - length, length, UTF_8);
   }
 
   private boolean flag() {
@@ -225,19 +204,19 @@ public final class EventDecoder {
     return hasMore() && flag();
   }
 
-  private int count() {
+  int count() {
     return (int) number();
   }
 
-  private long signed() {
+  long signed() {
     long folded = number();
     return (folded >>> 1) ^ -(folded & 1);
   }
 
-  private long number() {
+  long number() {
     long value = 0;
     for (int shift = 0; ; shift += 7) {
-      byte next = in.get();
+      byte next = bytes[position++];
       value |= (next & 0x7FL) << shift;
       if (next >= 0) {
         return value;

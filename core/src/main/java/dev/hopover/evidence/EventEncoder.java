@@ -1,7 +1,5 @@
 package dev.hopover.evidence;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.StreamId;
@@ -21,7 +19,6 @@ import dev.hopover.evidence.ProcessEvent.Incident;
 import dev.hopover.evidence.ProcessEvent.Opened;
 import dev.hopover.evidence.ProcessEvent.Sample;
 import dev.hopover.evidence.ProcessEvent.Tapped;
-import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -29,78 +26,52 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes events as bytes. Times are differences and a repeated value is a number, so one {@link
- * EventDecoder} has to read all that one encoder wrote, in order. Not thread-safe.
+ * Writes one file's events as records. Times are differences, and a name, list, stream or lane is
+ * defined once and then referred to by its number. Not thread-safe.
  */
-public final class EventEncoder {
-  private static final int LONGEST_NUMBER = 10;
-
+final class EventEncoder {
   private final Map<String, Integer> words = new HashMap<>();
   private final Map<List<String>, Integer> lists = new HashMap<>();
   private final Map<StreamId, Integer> streams = new HashMap<>();
   private final Map<Lane, Integer> lanes = new HashMap<>();
-  private byte[] bytes = new byte[128];
-  private int size;
+  private final Bytes records = new Bytes();
+  private final Bytes out = new Bytes();
+  private final Bytes definition = new Bytes();
   private long lastAt;
 
-  public void write(Event event) {
-    int start = size;
-    // Room for the type and for a length, which nearly always fits one byte.
-    reserve(2);
-    size += 2;
-    signed(event.at() - lastAt);
+  void write(Event event) {
+    records.record(
+        event instanceof MessageEvent message ? fields(message) : fields((ProcessEvent) event),
+        event.at() - lastAt,
+        out);
     lastAt = event.at();
-    RecordType type =
-        event instanceof MessageEvent message ? fields(message) : fields((ProcessEvent) event);
-    bytes[start] = ordinal(type);
-    int length = size - start - 2;
-    if (length < 0x80) {
-      bytes[start + 1] = (byte) length;
-    } else {
-      byte[] body = Arrays.copyOfRange(bytes, start + 2, size);
-      size = start + 1;
-      sized(body);
-    }
-  }
-
-  public int size() {
-    return size;
-  }
-
-  /** What has been written and not taken. It is valid until the next write. */
-  public ByteBuffer peek() {
-    return ByteBuffer.wrap(bytes, 0, size);
   }
 
   /** Hands over what was written since the last call. */
-  public byte[] take() {
-    byte[] taken = Arrays.copyOf(bytes, size);
-    size = 0;
+  byte[] take() {
+    byte[] taken = Arrays.copyOf(records.array, records.size);
+    records.size = 0;
     return taken;
   }
 
   private RecordType fields(MessageEvent event) {
-    if (isNew(streams, event.stream())) {
-      signed(event.stream().publisher());
-      word(event.stream().route());
-      text(event.stream().customer());
-    }
-    number(event.sequence());
+    stream(event.stream());
+    out.number(event.sequence());
     if (event instanceof Published published) {
-      signed(published.dueAt() - published.at());
-      flag(published.delayed());
-      number(ordinal(published.stage()));
+      out.signed(published.dueAt() - published.at());
+      out.flag(published.delayed());
+      out.constant(published.stage());
       list(published.subscribers());
-      signed(published.keyHash());
-      signed(published.ttl());
-      text(published.applicationId());
+      out.signed(published.keyHash());
+      out.signed(published.ttl());
+      out.text(published.applicationId());
       lastFlag(published.unsampled());
       return RecordType.PUBLISHED;
     }
     if (event instanceof Attempted attempted) {
-      number(ordinal(attempted.broker()));
-      number(attempted.attempt());
-      number(ordinal(attempted.result()));
+      out.constant(attempted.broker());
+      out.number(attempted.attempt());
+      out.constant(attempted.result());
       word(attempted.cause());
       list(attempted.destinations());
       position(attempted.position());
@@ -109,40 +80,40 @@ public final class EventEncoder {
     }
     if (event instanceof Received received) {
       lane(received.lane());
-      number(received.publishAttempt());
-      flag(received.intact());
+      out.number(received.publishAttempt());
+      out.flag(received.intact());
       lastFlag(received.resent());
       return RecordType.RECEIVED;
     }
     if (event instanceof Requeued requeued) {
       lane(requeued.lane());
-      number(requeued.attempt());
-      signed(requeued.dueAt() - requeued.at());
+      out.number(requeued.attempt());
+      out.signed(requeued.dueAt() - requeued.at());
       word(requeued.destination());
       position(requeued.position());
       return RecordType.REQUEUED;
     }
     if (event instanceof Moved moved) {
       lane(moved.lane());
-      flag(moved.fromLiveQueue());
-      number(ordinal(moved.to()));
-      signed(moved.confirmedAt() - moved.at());
-      signed(moved.dueAt() - moved.at());
+      out.flag(moved.fromLiveQueue());
+      out.constant(moved.to());
+      out.signed(moved.confirmedAt() - moved.at());
+      out.signed(moved.dueAt() - moved.at());
       word(moved.destination());
       position(moved.position());
       return RecordType.MOVED;
     }
     Settled settled = (Settled) event;
     lane(settled.lane());
-    number(ordinal(settled.settlement()));
+    out.constant(settled.settlement());
     return RecordType.SETTLED;
   }
 
   private RecordType fields(ProcessEvent event) {
     if (event instanceof Opened opened) {
-      signed(opened.journal());
-      number(opened.part());
-      number(ordinal(opened.origin()));
+      out.signed(opened.journal());
+      out.number(opened.part());
+      out.constant(opened.origin());
       return RecordType.OPENED;
     }
     if (event instanceof Attached attached) {
@@ -155,10 +126,10 @@ public final class EventEncoder {
       return RecordType.DETACHED;
     }
     if (event instanceof Sample sample) {
-      signed(sample.asOf() - sample.at());
+      out.signed(sample.asOf() - sample.at());
       lane(sample.lane());
-      signed(sample.waiting());
-      number(sample.holdings().size());
+      out.signed(sample.waiting());
+      out.number(sample.holdings().size());
       sample.holdings().forEach(this::holding);
       if (sample.lane().broker() == Broker.PULSAR) {
         sample.holdings().forEach(this::details);
@@ -166,32 +137,32 @@ public final class EventEncoder {
       return RecordType.SAMPLE;
     }
     if (event instanceof Incident incident) {
-      number(ordinal(incident.broker()));
-      number(ordinal(incident.trouble()));
-      flag(incident.over());
+      out.constant(incident.broker());
+      out.constant(incident.trouble());
+      out.flag(incident.over());
       return RecordType.INCIDENT;
     }
     if (event instanceof FlagsSeen seen) {
-      text(seen.version());
-      text(seen.process());
+      out.text(seen.version());
+      out.text(seen.process());
       return RecordType.FLAGS_SEEN;
     }
     if (event instanceof BrokerSeen seen) {
-      number(ordinal(seen.broker()));
-      text(seen.version());
+      out.constant(seen.broker());
+      out.text(seen.version());
       list(List.copyOf(seen.settings().keySet()));
-      seen.settings().values().forEach(this::text);
+      seen.settings().values().forEach(out::text);
       return RecordType.BROKER_SEEN;
     }
     if (event instanceof Tapped tapped) {
       word(tapped.route());
-      signed(tapped.tap());
-      number(tapped.taken());
-      number(tapped.dropped());
+      out.signed(tapped.tap());
+      out.number(tapped.taken());
+      out.number(tapped.dropped());
       return RecordType.TAPPED;
     }
     if (event instanceof Gap gap) {
-      signed(gap.from() - gap.at());
+      out.signed(gap.from() - gap.at());
       return RecordType.GAP;
     }
     return event instanceof Heartbeat ? RecordType.HEARTBEAT : RecordType.ENDED;
@@ -199,13 +170,13 @@ public final class EventEncoder {
 
   private void holding(Holding holding) {
     word(holding.destination());
-    number(holding.backlog());
-    number(holding.delayed());
-    number(holding.taken());
+    out.number(holding.backlog());
+    out.number(holding.delayed());
+    out.number(holding.taken());
     Holding.Cursor cursor = holding.cursor();
     position(cursor == null ? null : cursor.acked());
     if (cursor != null) {
-      signed(cursor.openLedger());
+      out.signed(cursor.openLedger());
     }
     list(holding.consumers().stream().map(Holding.Taker::name).toList());
   }
@@ -214,92 +185,65 @@ public final class EventEncoder {
     if (holding.cursor() != null) {
       position(holding.cursor().newest());
     }
-    holding.consumers().forEach(consumer -> number(consumer.taken()));
+    holding.consumers().forEach(consumer -> out.number(consumer.taken()));
   }
 
   private void position(@Nullable Position position) {
-    flag(position != null);
+    out.flag(position != null);
     if (position != null) {
-      signed(position.ledger());
-      signed(position.entry());
+      out.signed(position.ledger());
+      out.signed(position.entry());
+    }
+  }
+
+  private void stream(StreamId stream) {
+    if (isNew(streams, stream)) {
+      definition.signed(stream.publisher());
+      definition.text(stream.route());
+      definition.text(stream.customer());
+      records.record(RecordType.STREAM, 0, definition);
     }
   }
 
   private void lane(Lane lane) {
     if (isNew(lanes, lane)) {
-      word(lane.route());
-      word(lane.subscriber());
-      number(ordinal(lane.broker()));
-      number(ordinal(lane.role()));
+      definition.text(lane.route());
+      definition.text(lane.subscriber());
+      definition.constant(lane.broker());
+      definition.constant(lane.role());
+      records.record(RecordType.LANE, 0, definition);
     }
   }
 
   private void list(List<String> list) {
     if (isNew(lists, list)) {
-      number(list.size());
-      list.forEach(this::word);
+      definition.number(list.size());
+      list.forEach(definition::text);
+      records.record(RecordType.LIST, 0, definition);
     }
   }
 
   private void word(String word) {
     if (isNew(words, word)) {
-      text(word);
+      definition.text(word);
+      records.record(RecordType.WORD, 0, definition);
     }
   }
 
-  /** Writes the value's number in its table, or 0 if the caller has yet to spell the value out. */
+  /** Writes the value's number, and says whether the caller has yet to define it. */
   private <T> boolean isNew(Map<T, Integer> table, T value) {
     Integer known = table.get(value);
+    out.number(known == null ? table.size() : known);
     if (known == null) {
-      table.put(value, table.size() + 1);
+      table.put(value, table.size());
     }
-    number(known == null ? 0 : known);
     return known == null;
-  }
-
-  private void text(String text) {
-    sized(text.getBytes(UTF_8));
-  }
-
-  private void sized(byte[] content) {
-    number(content.length);
-    reserve(content.length);
-    System.arraycopy(content, 0, bytes, size, content.length);
-    size += content.length;
-  }
-
-  private void flag(boolean flag) {
-    number(flag ? 1 : 0);
   }
 
   /** A record's last field is left off when it is false. */
   private void lastFlag(boolean flag) {
     if (flag) {
-      flag(true);
+      out.flag(true);
     }
-  }
-
-  private void signed(long value) {
-    number((value << 1) ^ (value >> 63));
-  }
-
-  private void number(long value) {
-    reserve(LONGEST_NUMBER);
-    while ((value & ~0x7FL) != 0) {
-      bytes[size++] = (byte) (value | 0x80);
-      value >>>= 7;
-    }
-    bytes[size++] = (byte) value;
-  }
-
-  private void reserve(int more) {
-    if (size + more > bytes.length) {
-      bytes = Arrays.copyOf(bytes, Math.max(size + more, bytes.length * 2));
-    }
-  }
-
-  @SuppressWarnings("EnumOrdinal") // The format fixes the order; a stored sample tests it.
-  private static byte ordinal(Enum<?> constant) {
-    return (byte) constant.ordinal();
   }
 }

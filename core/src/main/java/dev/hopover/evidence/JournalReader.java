@@ -1,7 +1,8 @@
 package dev.hopover.evidence;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.hopover.evidence.ProcessEvent.Gap;
-import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,10 +17,15 @@ public final class JournalReader {
   private final Map<Integer, Long> passed = new HashMap<>();
 
   private StoredJournal.@Nullable Part current;
-  private EventDecoder decoder = new EventDecoder();
+  private final Glossaries glossaries;
+  private @Nullable RecordCursor cursor;
   private long offset;
   private int expectedBlock;
   private long wholeUpTo;
+
+  public JournalReader(Glossaries glossaries) {
+    this.glossaries = glossaries;
+  }
 
   /** False if a file has turned up or grown behind the place that it has reached. */
   public boolean canFollow(StoredJournal journal) {
@@ -32,26 +38,30 @@ public final class JournalReader {
   }
 
   /**
-   * Gives the new events in order, with a {@link Gap} wherever blocks are missing before later
+   * Gives the new records in order, and a {@link Gap} wherever blocks are missing before later
    * ones.
    */
-  public void read(StoredJournal journal, Consumer<Event> sink) {
+  public void read(StoredJournal journal, Consumer<RecordCursor> sink, Consumer<Gap> gaps) {
     for (StoredJournal.Part part : journal.parts()) {
       if (current == null || part.number() > current.number()) {
         if (current != null) {
           passed.put(current.number(), current.bytes());
         }
-        decoder = new EventDecoder();
+        cursor = new RecordCursor(glossaries);
         offset = 0;
       } else if (part.number() < current.number()) {
         continue;
       }
       current = part;
-      read(part, sink);
+      read(part, requireNonNull(cursor), sink, gaps);
     }
   }
 
-  private void read(StoredJournal.Part part, Consumer<Event> sink) {
+  private void read(
+      StoredJournal.Part part,
+      RecordCursor record,
+      Consumer<RecordCursor> sink,
+      Consumer<Gap> gaps) {
     long length = part.bytes() - Block.MAGIC.length() - 1;
     if (offset >= length) {
       return;
@@ -62,7 +72,7 @@ public final class JournalReader {
           block != null && offset + block.bytes() <= length;
           block = Block.read(in)) {
         offset += block.bytes();
-        pass(block, sink);
+        pass(block, record, sink, gaps);
       }
     } catch (EOFException rotatedAway) {
       // The next file's block numbers show what is missing.
@@ -71,24 +81,23 @@ public final class JournalReader {
     }
   }
 
-  private void pass(Block block, Consumer<Event> sink) {
+  private void pass(
+      Block block, RecordCursor record, Consumer<RecordCursor> sink, Consumer<Gap> gaps) {
     // A write that was reported as failed, and so repeated, may have got through after all.
     boolean repeated = block.number() < expectedBlock;
     boolean missing = block.number() > expectedBlock;
     expectedBlock = Math.max(expectedBlock, block.number() + 1);
-    decoder.read(
-        block.records(),
-        event -> {
-          if (repeated) {
-            return;
-          }
-          if (event instanceof Heartbeat) {
-            if (missing) {
-              sink.accept(new Gap(event.at(), wholeUpTo));
-            }
-            wholeUpTo = event.at();
-          }
-          sink.accept(event);
-        });
+    for (record.begin(block.records().array(), block.records().capacity()); record.next(); ) {
+      if (repeated) {
+        continue;
+      }
+      if (record.type() == RecordType.HEARTBEAT) {
+        if (missing) {
+          gaps.accept(new Gap(record.at(), wholeUpTo));
+        }
+        wholeUpTo = record.at();
+      }
+      sink.accept(record);
+    }
   }
 }

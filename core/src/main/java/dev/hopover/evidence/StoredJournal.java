@@ -16,7 +16,6 @@ import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -77,7 +76,12 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
    * Gives the events in order, with a {@link Gap} wherever blocks are missing before later ones.
    */
   public void read(Consumer<Event> sink) {
-    new JournalReader().read(this, sink);
+    new JournalReader(new Glossaries())
+        .read(this, record -> sink.accept(record.event()), sink::accept);
+  }
+
+  public long bytes() {
+    return parts.stream().mapToLong(Part::bytes).sum();
   }
 
   /** Its last file alone, which begins with what the process was doing by then. */
@@ -91,9 +95,9 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
       if (first == null) {
         return null;
       }
-      List<Event> events = new ArrayList<>();
-      new EventDecoder().read(first.records(), events::add);
-      return !events.isEmpty() && events.get(0) instanceof Opened opened ? opened : null;
+      RecordCursor record = new RecordCursor(new Glossaries());
+      record.begin(first.records().array(), first.records().capacity());
+      return record.next() && record.event() instanceof Opened opened ? opened : null;
     }
   }
 

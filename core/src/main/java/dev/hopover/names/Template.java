@@ -13,6 +13,7 @@ import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /**
@@ -85,6 +86,14 @@ public record Template(List<String> literals, List<String> variables) {
       }
     }
     return new Template(around, left);
+  }
+
+  /** Whether the name that the values give could also be read with other values. */
+  public boolean isAmbiguous(Map<String, String> values) {
+    return IntStream.range(1, variables.size())
+        .anyMatch(
+            between ->
+                values.values().stream().anyMatch(value -> value.contains(literals.get(between))));
   }
 
   /** The customer in one of the template's names. */

@@ -95,11 +95,10 @@ class JournalTest {
                       new Holding.Cursor(new Position(4, -1), 6, null),
                       List.of(new Holding.Taker("someone", 0))))),
           new Gap(40, 35),
-          new Detached(50, LANE));
-
-  /** Records and last fields that the stored sample does not have. */
-  private static final List<Event> MORE_KINDS =
-      List.of(
+          new Detached(50, LANE),
+          new MessageEvent.Moved(
+              55, STREAM, 300, LANE, true, Broker.RABBITMQ, 57, 900, "queue", null),
+          new ProcessEvent.Tapped(56, "email", -3, 1000, 7),
           new Received(60, STREAM, 300, LANE, 1, true, true),
           new Requeued(61, STREAM, 300, LANE, 2, 9000, "retries", new Position(7, 8)),
           new Attached(61, LANE, true),
@@ -130,12 +129,8 @@ class JournalTest {
   void givesBackEveryKindOfEvent() {
     try (Journal journal = open(1 << 20, 10)) {
       EVERY_KIND.forEach(journal::append);
-      MORE_KINDS.forEach(journal::append);
     }
-    assertThat(read())
-        .containsSubsequence(EVERY_KIND)
-        .containsSubsequence(MORE_KINDS)
-        .hasAtLeastOneElementOfType(Ended.class);
+    assertThat(read()).containsSubsequence(EVERY_KIND).hasAtLeastOneElementOfType(Ended.class);
   }
 
   @Test

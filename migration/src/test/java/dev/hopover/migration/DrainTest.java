@@ -10,6 +10,8 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
+import dev.hopover.config.Config;
+import dev.hopover.config.RabbitSettings;
 import dev.hopover.consumer.DualConsumer;
 import dev.hopover.consumer.Incoming;
 import dev.hopover.consumer.MessageHandler;
@@ -35,6 +37,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -220,6 +223,92 @@ class DrainTest extends OnDeployment {
   }
 
   @Test
+  void tellsLiveQueuesFromDelayQueuesAndNamesWhatItLeaves() throws Exception {
+    deploy(Stage.PULSAR, "max-delay: 1d");
+    try (Application app = new Application(deployment)) {
+      app.queue("ROUTE-undeliverable");
+      app.queue(
+          "ROUTE.hold-co",
+          "x-message-ttl",
+          HOUR.toMillis(),
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE-undeliverable");
+      app.queue(
+          "ROUTE.acme", "x-dead-letter-exchange", "", "x-dead-letter-routing-key", "ROUTE-again");
+      app.queue(
+          "ROUTE-again",
+          "x-message-ttl",
+          3000,
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE.acme");
+      app.queue("ROUTE.globex");
+      app.queue(
+          "ROUTE.globex.later",
+          "x-dead-letter-exchange",
+          "",
+          "x-dead-letter-routing-key",
+          "ROUTE.globex");
+      app.queue("ROUTE.limited", "x-queue-type", "quorum", "x-delivery-limit", 2);
+      app.queue(
+          "ROUTE-soon", "x-dead-letter-exchange", "", "x-dead-letter-routing-key", "ROUTE.globex");
+      for (String queue :
+          List.of(
+              "ROUTE.hold-co", "ROUTE.acme", "ROUTE.globex.later", "ROUTE.limited", "ROUTE-soon")) {
+        app.publish(
+            1,
+            "",
+            queue,
+            new AMQP.BasicProperties.Builder().expiration("" + HOUR.toMillis()),
+            new byte[0]);
+      }
+      // RabbitMQ keeps the time of the first rejection only.
+      app.reject("ROUTE.acme");
+      await().until(() -> app.ready("ROUTE.acme") == 1);
+      app.reject("ROUTE.acme");
+
+      MoveReport report = drain(null, Broker.PULSAR, true);
+      assertThat(report.sources())
+          .extracting(MoveReport.Source::source)
+          .containsExactly(app.named("ROUTE.hold-co"));
+      assertThat(report.refusals())
+          .extracting(MoveReport.Refusal::source)
+          .map(name -> name.replace(deployment.route, ""))
+          .contains(".globex.later", ".limited", "-soon", "-again");
+    }
+  }
+
+  @Test
+  void leavesAFailoverSubscriptionToItsConsumerAndAnAmbiguousQueueAlone() throws Exception {
+    deploy(
+        Stage.PULSAR,
+        "rabbitmq: { queue: 'ROUTE.{customer}.{campaign}' }, pulsar: { type: failover, partitions: 2 }");
+    publish("acme", 20, message -> message.variable("campaign", "sale"));
+    CountDownLatch done = new CountDownLatch(1);
+    try (DualConsumer busy = consume(Deployment.SUBSCRIPTION, message -> done.await())) {
+      busy.subscribed().join();
+      deployment.set("acme", Stage.SHADOW);
+      MoveReport report = drain("acme", Broker.RABBITMQ, false);
+      done.countDown();
+      assertThat(report.moved()).isZero();
+      assertThat(report.refusals())
+          .hasSize(2)
+          .allMatch(refusal -> refusal.reason().contains("to itself"));
+    }
+    try (Application app = new Application(deployment)) {
+      app.queue("ROUTE.globex.eu.spring");
+      app.publish(1, "", "ROUTE.globex.eu.spring");
+      assertThat(drain("globex", Broker.PULSAR, false).refusals())
+          .singleElement()
+          .asString()
+          .contains("also fits another customer");
+    }
+  }
+
+  @Test
   void anotherCustomersDelayRunsOutWhileItsMessageIsInHand() throws Exception {
     deploy(Stage.RABBITMQ, "max-delay: 1d");
     publish("globex", 1, message -> message);
@@ -291,6 +380,15 @@ class DrainTest extends OnDeployment {
           .atMost(Duration.ofSeconds(60))
           .until(() -> deployment.events(MessageEvent.Settled.class).size() == 6);
     }
+    Config withoutRabbitMq =
+        deployment.config.with(RabbitSettings.of("amqp://127.0.0.1:1", "http://127.0.0.1:1"));
+    if (diedOn == Broker.PULSAR) {
+      assertThat(
+              new Replay(withoutRabbitMq, options(null, true), Set.of(), null, before, Instant.MAX)
+                  .run(line -> {})
+                  .moved())
+          .isEqualTo(6);
+    }
     deployment.set("acme", Stage.PULSAR);
     deployment.set("globex", Stage.RABBITMQ);
 
@@ -338,6 +436,33 @@ class DrainTest extends OnDeployment {
       assertThat(app.channel.basicGet(app.named("ROUTE.globex"), true).getProps().getHeaders())
           .doesNotContainKey("x-death");
       await().until(() -> app.ready("ROUTE-dlq") == 1);
+
+      app.exchange("ROUTE-dlx", "fanout");
+      app.queue("ROUTE.initech", "x-dead-letter-exchange", "ROUTE-dlx");
+      for (String queue : List.of("ROUTE-dead", "ROUTE-archive")) {
+        app.queue(queue);
+        app.bind(queue, "ROUTE-dlx", "");
+      }
+      app.publish(1, "", "ROUTE.initech");
+      app.reject("ROUTE.initech");
+      await().until(() -> app.ready("ROUTE-dead") == 1);
+      assertThat(replay(options("initech", false), Instant.EPOCH, Instant.MAX).refusals())
+          .singleElement()
+          .asString()
+          .contains("--from");
+      assertThat(
+              new Replay(
+                      deployment.config,
+                      options("initech", false),
+                      Set.of(),
+                      app.named("ROUTE-dead"),
+                      Instant.EPOCH,
+                      Instant.MAX)
+                  .run(line -> {})
+                  .moved())
+          .isEqualTo(1);
+      assertThat(List.of(app.ready("ROUTE.initech"), app.ready("ROUTE-archive")))
+          .containsExactly(1L, 1L);
     }
   }
 
@@ -364,7 +489,7 @@ class DrainTest extends OnDeployment {
 
   private MoveReport replay(MoveOptions options, Instant since, Instant until, String... ids)
       throws InterruptedException {
-    return new Replay(deployment.config, options, Set.of(ids), since, until).run(line -> {});
+    return new Replay(deployment.config, options, Set.of(ids), null, since, until).run(line -> {});
   }
 
   private static List<Long> figures(MoveReport report) {

@@ -126,6 +126,29 @@ class MirrorTest extends OnDeployment {
   }
 
   @Test
+  void aMessageFromAnExchangeInBetweenGoesToThoseWhoGetItOnRabbitMq() throws Exception {
+    deploy(
+        Stage.SHADOW,
+        "rabbitmq: { queue: null, exchange: ROUTE, exchange-type: topic }, pulsar: { topic: public/ROUTE/all, subscription: null }, "
+            + "subscribers: { billing: { queue: ROUTE.billing, bindings: 'order.#' }, audit: { queue: ROUTE.audit, bindings: '#' } }");
+    try (Application app = customers()) {
+      app.exchange("ROUTE-back", "fanout");
+      app.channel.exchangeBind(app.named("ROUTE-back"), app.named("ROUTE"), "order.#");
+      app.queue("ROUTE.billing");
+      app.queue("ROUTE.audit");
+      app.bind("ROUTE.billing", "ROUTE-back", "");
+      app.bind("ROUTE.audit", "ROUTE", "#");
+      try (Mirror mirror = mirror()) {
+        app.publish(1, "ROUTE", "order.paid");
+        app.publish(1, "ROUTE-back", "any");
+      }
+    }
+    assertThat(deployment.events(MessageEvent.Published.class))
+        .map(published -> published.stream().customer() + published.subscribers())
+        .containsExactly("all[billing, audit]", "all[billing]");
+  }
+
+  @Test
   void namesTheQueuesOfARouteOnTheDefaultExchange() throws Exception {
     deploy(Stage.SHADOW, "");
     assertThatThrownBy(this::mirror)

@@ -3,7 +3,6 @@ package dev.hopover.reports;
 import dev.hopover.Broker;
 import dev.hopover.Micros;
 import dev.hopover.config.Config;
-import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.Trouble;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
@@ -12,6 +11,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -48,13 +48,31 @@ public final class Comparison {
             new Chronicle(firstMoment, observations.now()),
             new Anomalies(),
             listener);
-    evidence.forEachHistory(this::add);
+    Map<String, Classifier> classifiers = new ConcurrentHashMap<>();
+    evidence.forEachFate(
+        route ->
+            classifiers.computeIfAbsent(
+                route, name -> new Classifier(observations, Rules.of(config, name, skew))),
+        this::add);
   }
 
   /** Reads the configuration's evidence folder. */
   public static Report report(Config config, Selection selection) {
     try (Evidence evidence = Evidence.read(config, selection.route())) {
       return report(evidence, selection);
+    }
+  }
+
+  /**
+   * Far quicker, where only the selected customer's result matters. Others' messages count, in the
+   * routes' results too, only if it is too quiet to be judged alone.
+   */
+  public static Report ofCustomer(Config config, Selection selection) {
+    try (Evidence own = Evidence.read(config, selection.route(), selection.customer())) {
+      Report alone = report(own, selection);
+      return alone.customers().stream().anyMatch(RouteComparison::leansOnPool)
+          ? report(config, selection)
+          : alone;
     }
   }
 
@@ -81,12 +99,14 @@ public final class Comparison {
         : new Comparison(evidence, observations, selection, skew, listeners.get()).conclude();
   }
 
-  private void add(List<MessageEvent> history) {
-    routes
-        .computeIfAbsent(
-            history.get(0).stream().route(),
-            name -> new RouteComparison(Rules.of(config, name, skew), scope))
-        .add(history);
+  private void add(Fate fate) {
+    String name = fate.stream().route();
+    RouteComparison route = routes.get(name);
+    if (route == null) {
+      route = new RouteComparison(Rules.of(config, name, skew), scope);
+      routes.put(name, route);
+    }
+    route.add(fate);
   }
 
   private List<Watch> incidents(long from) {

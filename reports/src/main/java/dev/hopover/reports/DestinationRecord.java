@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class DestinationRecord {
   private List<Point> points = new ArrayList<>();
   private long lastCountedAsOf;
-  private @Nullable AckAccount acks;
+  private AckAccount acks = new AckAccount(List.of());
   private final List<BlindSpot> blindSpots = new ArrayList<>();
   private final NavigableMap<Long, Long> empty = new TreeMap<>();
   private final NavigableMap<Position, Long> cursors = new TreeMap<>();
@@ -52,6 +52,7 @@ final class DestinationRecord {
         .forEach(point -> empty.put(point.asOf(), point.at()));
     noteStrangers(lane);
     noteCursors(lane);
+    acks = new AckAccount(counted());
   }
 
   /** Pulsar counts for each consumer, which shows those that no sample listed. */
@@ -93,9 +94,7 @@ final class DestinationRecord {
 
   /** For a queue. */
   AckAccount acks() {
-    if (acks == null) {
-      acks = new AckAccount(counted());
-    }
+
     return acks;
   }
 

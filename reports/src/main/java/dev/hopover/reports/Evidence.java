@@ -1,48 +1,69 @@
 package dev.hopover.reports;
 
-import dev.hopover.Broker;
-import dev.hopover.Lane;
+import static java.util.Objects.requireNonNull;
+
+import dev.hopover.StreamId;
+import dev.hopover.Threads;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.Event;
-import dev.hopover.evidence.JournalReader;
+import dev.hopover.evidence.Glossaries;
 import dev.hopover.evidence.MessageEvent;
-import dev.hopover.evidence.ProcessEvent;
-import dev.hopover.evidence.ProcessEvent.Heartbeat;
 import dev.hopover.evidence.StoredJournal;
-import java.util.HashMap;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
+import java.util.Queue;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A folder's journals, regrouped for the comparator. Asked again, it reads only what has been
- * added. A run's journals count only for a run. Not thread-safe.
+ * A folder's journals, regrouped for the comparator on several cores. Asked again, it reads only
+ * what has been added. A run's journals count only for a run. Not thread-safe.
  */
 public final class Evidence implements AutoCloseable {
-  private static final long MEMORY_BUDGET = 96 << 20;
+  private static final long MEMORY_BUDGET =
+      Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+  private static final int THREADS = Math.min(4, Runtime.getRuntime().availableProcessors());
+
+  /** Small segments pass from one thread to another together. */
+  private static final int BATCH_BYTES = 64 << 10;
 
   final Config config;
 
-  private final @Nullable String route;
+  private final Predicate<StreamId> wanted;
   private final long memoryBudget;
-  private final Map<Long, JournalReader> readers = new HashMap<>();
-  private final Map<Long, Heartbeat> heartbeats = new HashMap<>();
-  private final Map<Lane, long[]> rabbitAcks = new HashMap<>();
-  private Segments segments;
-  private long firstMoment = Long.MAX_VALUE;
-  private long records;
+  private final ExecutorService threads =
+      Executors.newFixedThreadPool(THREADS, Threads.named("evidence"));
+  private final SortedMap<Long, Shard> owners = new TreeMap<>();
+  private List<Shard> shards = List.of();
 
-  Evidence(Config config, @Nullable String route, long memoryBudget) {
+  Evidence(Config config, @Nullable String route, @Nullable String customer, long memoryBudget) {
     this.config = config;
-    this.route = route;
     this.memoryBudget = memoryBudget;
-    segments = new Segments(memoryBudget);
+    wanted =
+        stream ->
+            (route == null || route.equals(stream.route()))
+                && (customer == null || customer.equals(stream.customer()));
+    forget();
   }
 
   /** Reads what there is, of one route's messages or for null of all. */
   public static Evidence read(Config config, @Nullable String route) {
-    Evidence evidence = new Evidence(config, route, MEMORY_BUDGET);
+    return read(config, route, null);
+  }
+
+  static Evidence read(Config config, @Nullable String route, @Nullable String customer) {
+    Evidence evidence = new Evidence(config, route, customer, MEMORY_BUDGET);
     try {
       evidence.readNew();
       return evidence;
@@ -59,71 +80,120 @@ public final class Evidence implements AutoCloseable {
     List<StoredJournal> journals =
         StoredJournal.findAll(config.evidence()).stream()
             .filter(journal -> journal.origin().countsFor(config))
+            .sorted(Comparator.comparingLong(StoredJournal::bytes).reversed())
             .toList();
-    if (!journals.stream().allMatch(journal -> reader(journal).canFollow(journal))) {
+    if (!journals.stream().allMatch(this::canFollow)) {
       forget();
     }
-    records = 0;
+    for (StoredJournal journal : journals) {
+      owners.computeIfAbsent(
+          journal.id(),
+          id -> {
+            Shard emptiest =
+                Collections.min(shards, Comparator.comparingLong(shard -> shard.bytes));
+            emptiest.assign(journal);
+            return emptiest;
+          });
+    }
+    List<CompletableFuture<Long>> readings =
+        shards.stream()
+            .map(shard -> CompletableFuture.supplyAsync(() -> shard.readNew(journals), threads))
+            .toList();
     try {
-      journals.forEach(journal -> reader(journal).read(journal, event -> add(journal.id(), event)));
+      Threads.result(CompletableFuture.allOf(readings.toArray(CompletableFuture<?>[]::new)));
     } catch (RuntimeException e) {
       // A block may have been taken in half.
       forget();
       throw e;
     }
-    return records;
+    return readings.stream().mapToLong(CompletableFuture::join).sum();
   }
 
   @Override
   public void close() {
-    segments.close();
+    threads.shutdown();
+    shards.forEach(Shard::close);
   }
 
   long firstMoment() {
-    return firstMoment;
+    return shards.stream().mapToLong(shard -> shard.firstMoment).min().orElseThrow();
   }
 
   Observations observe() {
     Observations observations = new Observations();
-    segments.forEachProcessEvent(observations::add);
-    heartbeats.forEach(observations::add);
-    rabbitAcks.forEach((lane, acks) -> observations.acked(lane, acks[0]));
+    owners.forEach((journal, shard) -> shard.observe(journal, observations));
+    shards.forEach(
+        shard -> shard.rabbitAcks.forEach((lane, acks) -> observations.acked(lane, acks[0])));
     observations.complete();
     return observations;
   }
 
-  /** Gives each message's events, by route, customer, publisher and sequence. */
-  void forEachHistory(Consumer<List<MessageEvent>> sink) {
-    segments.forEachHistory(sink);
-  }
-
-  private void add(long journal, Event event) {
-    records++;
-    firstMoment = Math.min(firstMoment, event.at());
-    if (event instanceof Heartbeat heartbeat) {
-      heartbeats.put(journal, heartbeat);
-    } else if (!(event instanceof MessageEvent message)) {
-      segments.add(journal, (ProcessEvent) event);
-    } else if (route == null || route.equals(message.stream().route())) {
-      segments.add(message);
-      if (message instanceof MessageEvent.OnLane step
-          && step.lane().broker() == Broker.RABBITMQ
-          && step.acks()) {
-        rabbitAcks.computeIfAbsent(step.lane(), lane -> new long[1])[0]++;
+  /**
+   * Has each message's events classified on other threads, and gives the fates on this one: by
+   * route, customer, publisher and sequence.
+   */
+  void forEachFate(Function<String, Classifier> classifiers, Consumer<Fate> sink) {
+    List<Segment.Key> keys =
+        shards.stream()
+            .flatMap(shard -> shard.segments.keys().stream())
+            .distinct()
+            .sorted(Segment.Key.ORDER)
+            .toList();
+    Queue<CompletableFuture<List<Fate>>> running = new ArrayDeque<>();
+    for (int next = 0; next < keys.size() || !running.isEmpty(); ) {
+      if (next == keys.size() || running.size() > THREADS) {
+        Threads.result(running.remove()).forEach(sink);
+        continue;
       }
+      int first = next;
+      for (long bytes = 0; next < keys.size() && bytes < BATCH_BYTES; next++) {
+        for (Shard shard : shards) {
+          bytes += shard.segments.bytes(keys.get(next));
+        }
+      }
+      List<Segment.Key> batch = keys.subList(first, next);
+      running.add(CompletableFuture.supplyAsync(() -> classify(batch, classifiers), threads));
     }
   }
 
-  private JournalReader reader(StoredJournal journal) {
-    return readers.computeIfAbsent(journal.id(), id -> new JournalReader());
+  private List<Fate> classify(List<Segment.Key> batch, Function<String, Classifier> classifiers) {
+    List<Fate> fates = new ArrayList<>();
+    for (Segment.Key key : batch) {
+      List<List<MessageEvent>> histories = new ArrayList<>();
+      Consumer<Event> place =
+          event -> {
+            MessageEvent step = (MessageEvent) event;
+            int index = Math.floorMod(step.sequence(), Segment.MESSAGES);
+            while (histories.size() <= index) {
+              histories.add(new ArrayList<>());
+            }
+            histories.get(index).add(step);
+          };
+      shards.forEach(shard -> shard.segments.read(key, place));
+      Classifier classifier = classifiers.apply(key.stream().route());
+      for (List<MessageEvent> history : histories) {
+        Fate fate = history.isEmpty() ? null : classifier.classify(history);
+        if (fate != null) {
+          fates.add(fate);
+        }
+      }
+    }
+    return fates;
+  }
+
+  private boolean canFollow(StoredJournal journal) {
+    Shard owner = owners.get(journal.id());
+    return owner == null
+        || requireNonNull(owner.journals.get(journal.id())).reader.canFollow(journal);
   }
 
   private void forget() {
-    segments.close();
-    segments = new Segments(memoryBudget);
-    readers.clear();
-    heartbeats.clear();
-    rabbitAcks.clear();
-    firstMoment = Long.MAX_VALUE;
+    shards.forEach(Shard::close);
+    owners.clear();
+    Glossaries glossaries = new Glossaries();
+    shards =
+        Stream.generate(() -> new Shard(memoryBudget / THREADS, glossaries, wanted))
+            .limit(THREADS)
+            .toList();
   }
 }

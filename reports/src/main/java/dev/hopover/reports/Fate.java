@@ -67,6 +67,14 @@ record Fate(
       return stay.lane();
     }
 
+    /** Of its outcome, or else of its repeats. */
+    @Nullable Cause cause() {
+      return outcome.cause() == null
+              && deliveries.retried() + deliveries.interrupted() + deliveries.duplicates() > 0
+          ? deliveries.cause()
+          : outcome.cause();
+    }
+
     boolean isWaiting() {
       return outcome.count() == Count.PENDING || outcome.count() == Count.OVERDUE;
     }

@@ -86,10 +86,7 @@ public record History(
   private static Ending ending(End end) {
     Deliveries deliveries = end.deliveries();
     int redelivered = deliveries.retried() + deliveries.interrupted();
-    Cause cause =
-        end.outcome().cause() == null && redelivered + deliveries.duplicates() > 0
-            ? deliveries.cause()
-            : end.outcome().cause();
+    Cause cause = end.cause();
     return new Ending(
         end.lane().broker(),
         Words.of(end.lane().role()),

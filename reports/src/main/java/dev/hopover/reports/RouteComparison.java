@@ -4,7 +4,6 @@ import dev.hopover.Broker;
 import dev.hopover.Micros;
 import dev.hopover.Stage;
 import dev.hopover.StreamId;
-import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.reports.Report.CustomerResult;
 import dev.hopover.reports.Report.RouteResult;
@@ -17,13 +16,15 @@ import org.jspecify.annotations.Nullable;
  * Judges one route's customers, each alone and all pooled. It keeps one customer open at a time.
  */
 final class RouteComparison {
+  private static final String POOL_FAILS = "the route's pooled evidence does not pass either: ";
+
   final Tallies pooled;
   final Tallies selected;
 
   private final Rules rules;
   private final Scope scope;
   private final Observations observations;
-  private final Classifier classifier;
+
   private final BacklogChart backlog;
   private final SlowLane slowLane;
   private final Taps.Overflow overflow;
@@ -57,19 +58,20 @@ final class RouteComparison {
     observations = scope.observations();
     pooled = new Tallies(rules.subscribers());
     selected = new Tallies(List.of());
-    classifier = new Classifier(observations, rules);
+
     backlog = new BacklogChart(observations, rules.name(), scope.firstMoment());
     slowLane = new SlowLane(rules, observations);
     overflow = observations.taps.since(rules.name(), scope.from());
     watches = List.of(new Stalls(rules, observations), new HeldDelays(rules));
   }
 
-  /** Takes one message's history. A customer's messages have to come together. */
-  void add(List<MessageEvent> history) {
-    Fate fate = classifier.classify(history);
-    if (fate == null) {
-      return;
-    }
+  static boolean leansOnPool(CustomerResult result) {
+    return result.pooled()
+        || result.reasons().stream().anyMatch(reason -> reason.startsWith(POOL_FAILS));
+  }
+
+  /** A customer's messages have to come together. */
+  void add(Fate fate) {
     AckAccount.enter(fate, observations);
     long skipped = skippedBefore(fate);
     String customer = fate.stream().customer();
@@ -214,9 +216,7 @@ final class RouteComparison {
     List<String> reasons =
         passes
             ? List.of("passes on the route's pooled evidence: it has too few copies to judge alone")
-            : List.of(
-                alone.reasons().get(0),
-                "the route's pooled evidence does not pass either: " + pool.reasons().get(0));
+            : List.of(alone.reasons().get(0), POOL_FAILS + pool.reasons().get(0));
     return new CustomerResult(
         alone.customer(),
         alone.route(),

@@ -6,136 +6,151 @@ import dev.hopover.HopoverException;
 import dev.hopover.StreamId;
 import dev.hopover.UnreachableException;
 import dev.hopover.evidence.Event;
-import dev.hopover.evidence.EventDecoder;
-import dev.hopover.evidence.EventEncoder;
-import dev.hopover.evidence.MessageEvent;
-import dev.hopover.evidence.ProcessEvent;
-import java.io.EOFException;
+import dev.hopover.evidence.Glossaries;
+import dev.hopover.evidence.RecordCursor;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.BiConsumer;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Regroups message events by stream and run of sequences, and the others by journal. Past a memory
- * budget they go to a temporary file, so that any amount of evidence can be read one message at a
- * time.
+ * Regroups records by stream and run of sequences, and the others by journal. Past a memory budget
+ * they go to a temporary file, so that any amount of evidence can be read one message at a time.
+ * One thread adds; once it has finished, any may read.
  */
 final class Segments implements AutoCloseable {
-  private static final int MESSAGES_PER_SEGMENT = 1 << 14;
-  private static final int ENCODER_OVERHEAD_BYTES = 1024;
-  private static final Comparator<Key> ORDER =
-      Comparator.comparing((Key key) -> key.stream().route())
-          .thenComparing(key -> key.stream().customer())
-          .thenComparingLong(key -> key.stream().publisher())
-          .thenComparingLong(Key::number);
+  private static final Segment SKIPPED = new Segment(null);
+  private static final int WRITE_BUFFER_BYTES = 1 << 20;
 
   private final long memoryBudget;
-  private final Map<Key, Segment> segments = new HashMap<>();
-  private final Map<Long, Segment> processes = new TreeMap<>();
+  private final Glossaries glossaries;
+  private final Predicate<StreamId> wanted;
+  private final Map<Segment.Key, Segment> segments = new HashMap<>();
+  private final Map<Long, Segment> processes = new HashMap<>();
   private final List<Segment> inMemory = new ArrayList<>();
+  private final List<ByteBuffer> spills = new ArrayList<>();
   private long memoryUsed;
-  private @Nullable FileChannel spill;
+  private @Nullable FileChannel file;
 
-  Segments(long memoryBudget) {
+  /** Each stream's latest segment, by its number in the file that is being read. */
+  private @Nullable Segment[] latest = {};
+
+  private @Nullable RecordCursor reading;
+
+  Segments(long memoryBudget, Glossaries glossaries, Predicate<StreamId> wanted) {
     this.memoryBudget = memoryBudget;
+    this.glossaries = glossaries;
+    this.wanted = wanted;
   }
 
-  void add(MessageEvent event) {
-    add(
-        segments.computeIfAbsent(
-            new Key(event.stream(), Math.floorDiv(event.sequence(), MESSAGES_PER_SEGMENT)),
-            key -> new Segment()),
-        event);
-  }
-
-  void add(long journal, ProcessEvent event) {
-    add(processes.computeIfAbsent(journal, id -> new Segment()), event);
-  }
-
-  void forEachProcessEvent(BiConsumer<Long, ProcessEvent> sink) {
-    processes.forEach(
-        (journal, segment) -> read(segment, event -> sink.accept(journal, (ProcessEvent) event)));
-  }
-
-  private void add(Segment segment, Event event) {
-    if (segment.encoder == null) {
-      segment.encoder = new EventEncoder();
-      inMemory.add(segment);
-      memoryUsed += ENCODER_OVERHEAD_BYTES;
+  /** Returns whether its stream is wanted. */
+  @SuppressWarnings("ReferenceEquality") // Segments and cursors have no other equality.
+  boolean addOfMessage(RecordCursor record) {
+    int stream = record.streamNumber();
+    if (record != reading || stream >= latest.length) {
+      latest =
+          record == reading ? Arrays.copyOf(latest, 2 * stream + 1) : new Segment[2 * stream + 1];
+      reading = record;
     }
-    int before = segment.encoder.size();
-    segment.encoder.write(event);
-    memoryUsed += segment.encoder.size() - before;
-    if (memoryUsed > memoryBudget) {
-      spill();
+    Segment segment = latest[stream];
+    if (segment == SKIPPED) {
+      return false;
     }
+    long number = Math.floorDiv(record.sequence(), Segment.MESSAGES);
+    if (segment == null || requireNonNull(segment.key).number() != number) {
+      segment =
+          wanted.test(record.stream())
+              ? segments.computeIfAbsent(new Segment.Key(record.stream(), number), Segment::new)
+              : SKIPPED;
+      latest[stream] = segment;
+    }
+    if (segment != SKIPPED) {
+      add(segment, record);
+    }
+    return segment != SKIPPED;
   }
 
-  /** Gives each message's events, by route, customer, publisher and sequence. */
-  void forEachHistory(Consumer<List<MessageEvent>> sink) {
-    for (Key key : segments.keySet().stream().sorted(ORDER).toList()) {
-      List<List<MessageEvent>> histories = new ArrayList<>();
-      Consumer<Event> place =
-          event -> {
-            MessageEvent step = (MessageEvent) event;
-            int index = Math.floorMod(step.sequence(), MESSAGES_PER_SEGMENT);
-            while (histories.size() <= index) {
-              histories.add(new ArrayList<>());
-            }
-            histories.get(index).add(step);
-          };
-      read(requireNonNull(segments.get(key)), place);
-      histories.stream().filter(history -> !history.isEmpty()).forEach(sink);
-    }
+  void addOfProcess(long journal, RecordCursor record) {
+    add(processes.computeIfAbsent(journal, id -> new Segment(null)), record);
+  }
+
+  Set<Segment.Key> keys() {
+    return segments.keySet();
+  }
+
+  long bytes(Segment.Key key) {
+    Segment segment = segments.get(key);
+    return segment == null ? 0 : segment.bytes();
+  }
+
+  void readProcess(long journal, Consumer<Event> sink) {
+    read(processes.get(journal), sink);
+  }
+
+  void read(Segment.Key key, Consumer<Event> sink) {
+    read(segments.get(key), sink);
   }
 
   @Override
   public void close() {
+    spills.clear();
     try {
-      if (spill != null) {
-        spill.close();
+      if (file != null) {
+        file.close();
       }
     } catch (IOException e) {
       throw failed(e);
     }
   }
 
-  private void read(Segment segment, Consumer<Event> sink) {
-    segment.pieces.forEach(piece -> new EventDecoder().read(load(piece), sink));
-    if (segment.encoder != null) {
-      new EventDecoder().read(segment.encoder.peek(), sink);
+  private void read(@Nullable Segment segment, Consumer<Event> sink) {
+    if (segment != null) {
+      segment.read(spills, glossaries, sink);
+    }
+  }
+
+  private void add(Segment segment, RecordCursor record) {
+    if (segment.size() == 0) {
+      inMemory.add(segment);
+    }
+    memoryUsed += segment.add(record);
+    if (memoryUsed > memoryBudget) {
+      spill();
     }
   }
 
   private void spill() {
     try {
-      if (spill == null) {
-        spill =
+      if (file == null) {
+        file =
             FileChannel.open(
                 Files.createTempFile("hopover", ".segments"),
                 StandardOpenOption.READ,
                 StandardOpenOption.WRITE,
                 StandardOpenOption.DELETE_ON_CLOSE);
       }
+      long start = file.position();
+      OutputStream out =
+          new BufferedOutputStream(Channels.newOutputStream(file), WRITE_BUFFER_BYTES);
+      int length = 0;
       for (Segment segment : inMemory) {
-        ByteBuffer bytes = ByteBuffer.wrap(requireNonNull(segment.encoder).take());
-        segment.encoder = null;
-        segment.pieces.add(new Piece(spill.position(), bytes.remaining()));
-        while (bytes.hasRemaining()) {
-          spill.write(bytes);
-        }
+        length += segment.spill(out, spills.size(), length);
       }
+      out.flush();
+      spills.add(file.map(FileChannel.MapMode.READ_ONLY, start, length));
     } catch (IOException e) {
       throw failed(e);
     }
@@ -143,34 +158,11 @@ final class Segments implements AutoCloseable {
     memoryUsed = 0;
   }
 
-  private ByteBuffer load(Piece piece) {
-    ByteBuffer bytes = ByteBuffer.allocate(piece.length());
-    try {
-      while (bytes.hasRemaining()) {
-        if (requireNonNull(spill).read(bytes, piece.offset() + bytes.position()) < 0) {
-          throw new EOFException();
-        }
-      }
-    } catch (IOException e) {
-      throw failed(e);
-    }
-    return bytes.flip();
-  }
-
   private static UnreachableException failed(IOException e) {
     return new UnreachableException(
         e,
-        "cannot use a temporary file in %s (%s); it needs as much free space as the evidence takes",
+        "cannot use a temporary file in %s (%s); it needs a little more free space than the evidence takes",
         System.getProperty("java.io.tmpdir"),
         HopoverException.reason(e));
-  }
-
-  private record Key(StreamId stream, long number) {}
-
-  private record Piece(long offset, int length) {}
-
-  private static final class Segment {
-    final List<Piece> pieces = new ArrayList<>(0);
-    @Nullable EventEncoder encoder;
   }
 }

@@ -34,11 +34,11 @@ class GrowingEvidenceTest {
       files.put(journal.parts().get(0).file(), Files.readAllBytes(journal.parts().get(0).file()));
     }
     long records;
-    try (Evidence atOnce = new Evidence(story.config, null, 5000)) {
+    try (Evidence atOnce = new Evidence(story.config, null, null, 5000)) {
       records = atOnce.readNew();
     }
 
-    try (Evidence growing = new Evidence(story.config, null, 5000)) {
+    try (Evidence growing = new Evidence(story.config, null, null, 5000)) {
       for (int tenths = 0; tenths <= 10; tenths++) {
         for (var file : files.entrySet()) {
           Files.write(
@@ -84,6 +84,26 @@ class GrowingEvidenceTest {
       evidence.readNew();
 
       assertThat(Comparison.report(evidence, Selection.ALL)).isEqualTo(whole);
+    }
+  }
+
+  @Test
+  void oneCustomersQuickResultIsTheWholeReportsAlsoWhereItNeedsThePool() {
+    Story story = new Story(directory, route -> route);
+    story.healthy("busy", 3 * Segment.MESSAGES);
+    story.healthy("quiet", 2);
+    Report whole = story.report();
+
+    assertThat(whole.customers())
+        .extracting(Report.CustomerResult::pooled)
+        .containsExactly(false, true);
+    for (Report.CustomerResult row : whole.customers()) {
+      assertThat(
+              Comparison.ofCustomer(
+                      story.config,
+                      new Selection(Selection.DEFAULT_WINDOW, null, row.customer(), null))
+                  .customers())
+          .containsExactly(row);
     }
   }
 }

@@ -300,7 +300,7 @@ class VerdictsTest {
                           row.pulsar().get(Count.LOST), row.pulsar().get(Count.DUPLICATES)
                         })
                 .containsExactly(counts));
-    Evidence spilled = new Evidence(story.config, null, 50_000);
+    Evidence spilled = new Evidence(story.config, null, null, 50_000);
     spilled.readNew();
     Report fromDisk = Comparison.report(spilled, Selection.ALL);
     spilled.close();

@@ -43,15 +43,17 @@ final class EvidenceGate {
     mirrored =
         StoredJournal.findAll(config.evidence()).stream()
             .anyMatch(journal -> journal.origin() == Origin.MIRROR);
+    Selection selection =
+        new Selection(
+            Selection.DEFAULT_WINDOW,
+            request.route(),
+            customer,
+            cutoverOnly ? Stage.CUTOVER : null,
+            false);
     Report report =
-        Comparison.report(
-            config,
-            new Selection(
-                Selection.DEFAULT_WINDOW,
-                request.route(),
-                customer,
-                cutoverOnly ? Stage.CUTOVER : null,
-                false));
+        customer == null
+            ? Comparison.report(config, selection)
+            : Comparison.ofCustomer(config, selection);
     report
         .customers()
         .forEach(result -> results.put(List.of(result.customer(), result.route()), result));

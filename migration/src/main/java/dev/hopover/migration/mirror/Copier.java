@@ -25,6 +25,7 @@ import dev.hopover.migration.relay.Addressing;
 import dev.hopover.migration.relay.PulsarOutlet;
 import dev.hopover.migration.relay.RabbitParcel;
 import dev.hopover.migration.relay.Sent;
+import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.names.Template;
 import java.util.Collections;
 import java.util.HashMap;
@@ -40,6 +41,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -61,12 +63,19 @@ final class Copier {
   private final Supplier<Flags> flags;
   private final Addressing addressing;
   private final boolean whole;
+  private final Predicate<String> isOwnExchange;
   private final Map<String, long[]> sequences = new HashMap<>();
   private final LongAdder mirrored = new LongAdder();
   private final Map<String, LongAdder> skipped = new ConcurrentHashMap<>();
+  private volatile RouteQueues queues;
 
-  Copier(Route route, Journal journal, PulsarOutlet outlet, Supplier<Flags> flags) {
-    this.route = route;
+  Copier(RouteQueues queues, Journal journal, PulsarOutlet outlet, Supplier<Flags> flags) {
+    this.queues = queues;
+    route = queues.route;
+    isOwnExchange =
+        route.rabbitmq().exchange() == null
+            ? name -> false
+            : route.rabbitmq().exchange().pattern().asMatchPredicate();
     this.journal = journal;
     this.outlet = outlet;
     this.flags = flags;
@@ -74,8 +83,13 @@ final class Copier {
     whole = !addressing.variables().contains(Template.CUSTOMER);
   }
 
+  void follow(RouteQueues latest) {
+    queues = latest;
+  }
+
   /** Why no message of the route could be mirrored; empty if some can. */
-  static Optional<String> obstacle(Route route) {
+  static Optional<String> obstacle(RouteQueues found) {
+    Route route = found.route;
     Set<String> readable = new Addressing(route).variables();
     List<String> queues =
         route.subscribers().stream()
@@ -83,7 +97,9 @@ final class Copier {
             .filter(Objects::nonNull)
             .map(Template::toString)
             .toList();
-    if (route.rabbitmq().exchange() == null && readable.isEmpty()) {
+    if (route.rabbitmq().exchange() == null
+        && found.live().stream()
+            .allMatch(queue -> found.topology.bindingsOfQueue(queue).isEmpty())) {
       return Optional.of(
           "it publishes to %s through the default exchange, which cannot be tapped by a binding; use the library"
               .formatted(Words.some(queues, 1)));
@@ -138,10 +154,7 @@ final class Copier {
       return skip("not in shadow");
     }
     try {
-      List<String> subscribers =
-          route.hasBindings()
-              ? route.boundTo(parcel.routingKey(), values)
-              : route.subscriberNames();
+      List<String> subscribers = subscribers(parcel, values);
       return subscribers.isEmpty()
           ? skip("no subscriber is bound to its key")
           : copy(
@@ -153,6 +166,25 @@ final class Copier {
     } catch (BadInputException e) {
       return skip("its key does not fit the route");
     }
+  }
+
+  /**
+   * The route's bindings say nothing of a message that began at another exchange, as after a delay.
+   */
+  private List<String> subscribers(RabbitParcel parcel, Map<String, String> values) {
+    if (isOwnExchange.test(parcel.exchange())) {
+      return route.hasBindings()
+          ? route.boundTo(parcel.routingKey(), values)
+          : route.subscriberNames();
+    }
+    RouteQueues real = queues;
+    return route.subscribers().size() == 1
+        ? route.subscriberNames()
+        : real.topology.reach(parcel.exchange(), parcel.routingKey()).stream()
+            .filter(real.live()::contains)
+            .map(queue -> real.subscriberOf(queue).name())
+            .distinct()
+            .toList();
   }
 
   private CompletableFuture<Boolean> copy(

@@ -28,7 +28,6 @@ import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -71,9 +70,10 @@ public final class Mirror implements AutoCloseable {
       throws InterruptedException {
     this.config = config;
     this.notes = notes;
-    List<Route> chosen = choose(config.selectRoutes(only));
+    List<Route> asked = config.selectRoutes(only);
     http = new RabbitHttp(config.rabbitmq());
     Connections.check(config);
+    List<RouteQueues> chosen = choose(asked);
     try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
       new Namespaces(config, pulsar).prepareShadows();
     }
@@ -126,25 +126,29 @@ public final class Mirror implements AutoCloseable {
     flags.close();
   }
 
-  private List<Route> choose(List<Route> routes) {
+  private List<RouteQueues> choose(List<Route> routes) {
     if (config.rehearsal() != null) {
       throw new BadInputException(
           "a run's messages have their stamps and shadow copies already; mirror a real configuration");
     }
-    Map<Route, String> obstacles = new LinkedHashMap<>();
-    routes.forEach(
-        route ->
-            Copier.obstacle(route)
-                .ifPresent(
-                    why ->
-                        obstacles.put(
-                            route,
-                            "the route '%s' cannot be mirrored: %s".formatted(route.name(), why))));
-    if (obstacles.size() == routes.size()) {
-      throw new BadInputException("%s", obstacles.get(routes.get(0)));
+    Topology topology = Definitions.fetch(http);
+    Chains chains = new Chains(topology);
+    List<RouteQueues> chosen = new ArrayList<>();
+    List<String> obstacles = new ArrayList<>();
+    for (Route route : routes) {
+      RouteQueues queues = new RouteQueues(config, route, topology, chains);
+      Copier.obstacle(queues)
+          .ifPresentOrElse(
+              why ->
+                  obstacles.add(
+                      "the route '%s' cannot be mirrored: %s".formatted(route.name(), why)),
+              () -> chosen.add(queues));
     }
-    obstacles.values().forEach(why -> note(StringUtils.capitalize(why) + "."));
-    return routes.stream().filter(route -> !obstacles.containsKey(route)).toList();
+    if (chosen.isEmpty()) {
+      throw new BadInputException("%s", obstacles.get(0));
+    }
+    obstacles.forEach(why -> note(StringUtils.capitalize(why) + "."));
+    return chosen;
   }
 
   /** One route's trouble keeps no other from its turn. */
@@ -186,14 +190,16 @@ public final class Mirror implements AutoCloseable {
     private final Copier copier;
     private @Nullable Tap tap;
 
-    Mirrored(Route route) {
-      this.route = route;
+    Mirrored(RouteQueues queues) {
+      route = queues.route;
       queue = new OwnQueues(config).tap(route);
-      copier = new Copier(route, journal, outlet, flags::current);
+      copier = new Copier(queues, journal, outlet, flags::current);
     }
 
     void update(Topology topology, Chains chains) throws InterruptedException {
-      TapPlan plan = new TapPlan(new RouteQueues(config, route, topology, chains), queue);
+      RouteQueues queues = new RouteQueues(config, route, topology, chains);
+      copier.follow(queues);
+      TapPlan plan = new TapPlan(queues, queue);
       plan.notes().forEach(Mirror.this::note);
       Set<Binding> wanted = plan.wanted(flags.current().route(route.name()));
       if (wanted.isEmpty()) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.Broker;
 import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
@@ -47,6 +48,13 @@ public record Drain(
     if (!open.isEmpty()) {
       Connections.check(config);
     }
+    open.stream()
+        .filter(route -> to == Broker.PULSAR && route.subscribers().size() > 1)
+        .forEach(
+            route ->
+                progress.accept(
+                    "On %s each copy is for one subscriber. A Pulsar consumer that is not a DualConsumer has to skip the others', by the property %s."
+                        .formatted(route.name(), PropertyMapping.SUBSCRIBERS)));
     // A flip that comes meanwhile ends the moving of its customer.
     try (FlagWatcher flags = options.dryRun() ? null : FlagWatcher.watch(config);
         Mover mover = new Mover(config, options, progress)) {

@@ -79,7 +79,7 @@ final class Mover implements AutoCloseable {
     pulsar = new PulsarAdministration(config.pulsar());
     Courier opened = options.dryRun() ? null : new Courier(config);
     courier = opened;
-    name = opened == null ? "hopover-dry-run" : ConsumerName.of(opened.journal.id());
+    name = ConsumerName.ofRelay(opened == null ? 0 : opened.journal.id());
     relay = new Relay(options.rate(), opened == null ? () -> {} : opened.journal::flushBriefly);
     ticker =
         Threads.repeat(
@@ -110,6 +110,9 @@ final class Mover implements AutoCloseable {
   /** For a subscriber's own queue, all of which is asked for. A dry run leaves it untouched. */
   void empty(Route route, QueueSpec queue, Sorter<RabbitParcel> sorter)
       throws InterruptedException {
+    if (refusesForItsLimit(route, queue)) {
+      return;
+    }
     if (courier != null) {
       courier.attach(route, Broker.RABBITMQ);
       consume(route, queue, true, sorter, parcel -> Long.MAX_VALUE);
@@ -125,25 +128,8 @@ final class Mover implements AutoCloseable {
       Sorter<RabbitParcel> sorter,
       ToLongFunction<RabbitParcel> giveBackAt)
       throws InterruptedException {
-    long limit =
-        queue
-            .settings()
-            .number("delivery-limit")
-            .orElse(
-                !queue.settings().has("delivery-limit")
-                        && Release.of(connection()).isAtLeast(4, 0, 0)
-                    ? 20
-                    : MANY_RETURNS);
-    if (!queue.type().equals("quorum") || limit >= MANY_RETURNS) {
+    if (!refusesForItsLimit(route, queue)) {
       consume(route, queue, false, sorter, giveBackAt);
-    } else if (ready(queue.name()) > 0) {
-      tally.refuse(
-          route,
-          queue.name(),
-          ready(queue.name()),
-          "looking at a message counts towards its delivery limit of "
-              + limit
-              + ", past which RabbitMQ drops it; lift the limit");
     }
   }
 
@@ -179,6 +165,25 @@ final class Mover implements AutoCloseable {
     }
   }
 
+  /** Names a subscription that still has more than its consumers have in hand. */
+  void refuseTheRest(Route route, String topic, String subscription) {
+    String place = topic + " (" + subscription + ")";
+    if (courier != null && !tally.hasRefused(route, place)) {
+      pulsar
+          .tryCall(
+              admin -> admin.topics().getStatsAsync(topic, PulsarAdministration.BACKLOG_STATISTICS))
+          .map(statistics -> statistics.getSubscriptions().get(subscription))
+          .filter(left -> left.getMsgBacklog() > left.getUnackedMessages())
+          .ifPresent(
+              left ->
+                  tally.refuse(
+                      route,
+                      place,
+                      null,
+                      "Pulsar keeps some of its messages for the running consumers, or they are still coming; let those finish, or stop them and drain again"));
+    }
+  }
+
   /** Of the topics, those on which the subscription has a backlog, with its entries. */
   Map<String, Long> withBacklog(List<String> topics, String subscription) {
     Map<String, Long> backlogs = new LinkedHashMap<>();
@@ -209,6 +214,32 @@ final class Mover implements AutoCloseable {
       courier.close();
     }
     pulsar.close();
+  }
+
+  /** Whatever is fetched and not moved, as when the target fails, uses up one of its deliveries. */
+  private boolean refusesForItsLimit(Route route, QueueSpec queue) {
+    if (!queue.type().equals("quorum")) {
+      return false;
+    }
+    long limit =
+        queue
+            .settings()
+            .number("delivery-limit")
+            .orElse(
+                !queue.settings().has("delivery-limit")
+                        && Release.of(connection()).isAtLeast(4, 0, 0)
+                    ? 20
+                    : MANY_RETURNS);
+    if (limit < MANY_RETURNS && ready(queue.name()) > 0) {
+      tally.refuse(
+          route,
+          queue.name(),
+          ready(queue.name()),
+          "a move that fails would count towards its delivery limit of "
+              + limit
+              + ", past which RabbitMQ drops a message; lift the limit, or let its consumers finish");
+    }
+    return limit < MANY_RETURNS;
   }
 
   private void consume(

@@ -39,7 +39,17 @@ record PulsarDrain(Movers movers, Mover mover) {
         if (shared && !movers.areEveryone()) {
           mover.tally.refuse(route, topic, null, Movers.SHARED);
         } else {
-          drain(topic, subscriber, subscriber.type().forPulsar());
+          // Joining a failover subscription would take a partition, and its messages in hand, from
+          // its consumer.
+          drain(
+              topic,
+              subscriber,
+              subscriber.type().isSingleActive()
+                  ? SubscriptionType.Exclusive
+                  : subscriber.type().forPulsar());
+          if (!topic.contains("==")) {
+            mover.refuseTheRest(route, topic, subscriber.subscription());
+          }
         }
       }
       for (String topic :

@@ -71,12 +71,27 @@ final class RabbitDrain {
       drainDeclared(declared.name());
     }
     drainChains();
+    for (String queue : waiting.doubtful(theirs.keySet())) {
+      refuseUnlessEmpty(
+          queue,
+          "its messages may be on their way to this route's queues; let it empty, or list it under rabbitmq.ignore");
+    }
     for (var queue : theirs.entrySet()) {
       List<String> subscriber = List.of(queues.subscriberOf(queue.getKey()).name());
+      boolean ambiguous =
+          !movers.areEveryone()
+              && requireNonNull(queues.subscriberOf(queue.getKey()).queue())
+                  .isAmbiguous(queue.getValue());
       mover.empty(
           route,
           topology.queue(queue.getKey()),
-          parcel -> movers.consign(parcel, values(parcel, queue.getValue()), subscriber, 0));
+          parcel -> {
+            if (ambiguous && parcel.stamp() == null) {
+              throw new BadInputException(
+                  "they have no stamp, and the queue's name also fits another customer; drain with --all once everyone has moved");
+            }
+            return movers.consign(parcel, values(parcel, queue.getValue()), subscriber, 0);
+          });
     }
   }
 
@@ -166,7 +181,7 @@ final class RabbitDrain {
                         : waiting.leavesAt(queue, parcel)),
             parcel -> Long.MAX_VALUE);
       } else if (!template.variables().contains(Template.CUSTOMER)) {
-        refuseShared(queue);
+        refuseUnlessEmpty(queue, Movers.SHARED);
       }
     }
   }
@@ -175,7 +190,7 @@ final class RabbitDrain {
   private void drainChains() throws InterruptedException {
     for (String queue : waiting.before(theirs.keySet())) {
       if (!theirs.keySet().containsAll(waiting.ends(queue))) {
-        refuseShared(queue);
+        refuseUnlessEmpty(queue, Movers.SHARED);
         continue;
       }
       mover.sift(
@@ -196,10 +211,10 @@ final class RabbitDrain {
     }
   }
 
-  private void refuseShared(String queue) {
+  private void refuseUnlessEmpty(String queue, String reason) {
     long ready = mover.ready(queue);
     if (ready > 0) {
-      mover.tally.refuse(route, queue, ready, Movers.SHARED);
+      mover.tally.refuse(route, queue, ready, reason);
     }
   }
 

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.BadInputException;
 import dev.hopover.Broker;
+import dev.hopover.HopoverException;
 import dev.hopover.Lane;
 import dev.hopover.Role;
+import dev.hopover.Stage;
 import dev.hopover.Stamp;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Contents;
@@ -21,15 +23,16 @@ import dev.hopover.migration.relay.Addressing;
 import dev.hopover.migration.relay.Parcel;
 import dev.hopover.migration.relay.RabbitParcel;
 import dev.hopover.migration.topology.Chains;
-import dev.hopover.migration.topology.Chains.Purpose;
 import dev.hopover.migration.topology.Definitions;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Topology;
 import java.time.Instant;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.math.NumberUtils;
@@ -40,12 +43,19 @@ import org.jspecify.annotations.Nullable;
  * on.
  *
  * @param ids Hopover's or the application's; none for any
+ * @param onlyQueue the one of the application's dead-letter queues to take from; null for all
+ *     sources
  * @param since the earliest time of death
  * @param until the latest. It is never after the start, so that a message that fails again stays
  *     dead
  */
 public record Replay(
-    Config config, MoveOptions options, Set<String> ids, Instant since, Instant until) {
+    Config config,
+    MoveOptions options,
+    Set<String> ids,
+    @Nullable String onlyQueue,
+    Instant since,
+    Instant until) {
   public Replay {
     until = ObjectUtils.min(until, Instant.now());
     if (since.isAfter(until)) {
@@ -56,17 +66,40 @@ public record Replay(
   public MoveReport run(Consumer<String> progress) throws InterruptedException {
     List<Route> routes = config.selectRoutes(options.route());
     Flags flags = FlagStore.of(config).read();
-    Connections.check(config);
-    Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
-    Chains chains = new Chains(topology);
+    Connections.check(config.pulsar());
+    Topology topology = topology(routes, flags, progress);
     try (Mover mover = new Mover(config, options, progress)) {
+      Chains chains = topology == null ? null : new Chains(topology);
       for (Route route : routes) {
-        RouteQueues queues = new RouteQueues(config, route, topology, chains);
-        fromOwnQueues(queues, flags, mover);
-        fromApplicationsQueues(queues, flags, mover);
-        fromTopics(route, flags, mover);
+        if (topology != null && chains != null) {
+          RouteQueues queues = new RouteQueues(config, route, topology, chains);
+          fromOwnQueues(queues, flags, mover);
+          fromApplicationsQueues(queues, flags, mover);
+        }
+        if (onlyQueue == null) {
+          fromTopics(route, flags, mover);
+        }
       }
       return mover.tally.report(options.dryRun());
+    }
+  }
+
+  /** Null if RabbitMQ has been switched off, which it may be once everyone is in pulsar. */
+  private @Nullable Topology topology(List<Route> routes, Flags flags, Consumer<String> progress) {
+    try {
+      Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
+      if (onlyQueue != null && !topology.hasQueue(onlyQueue)) {
+        throw new BadInputException("there is no queue '%s'; check --from", onlyQueue);
+      }
+      return topology;
+    } catch (HopoverException e) {
+      if (onlyQueue != null
+          || !routes.stream()
+              .allMatch(route -> flags.route(route.name()).inUse().equals(Set.of(Stage.PULSAR)))) {
+        throw e;
+      }
+      progress.accept("RabbitMQ's dead letters were not looked at: " + e.getMessage());
+      return null;
     }
   }
 
@@ -75,7 +108,7 @@ public record Replay(
     Route route = queues.route;
     for (Lane lane : route.lanes(Broker.RABBITMQ, List.of(Role.LIVE))) {
       String queue = new OwnQueues(config).deadLetters(route, lane);
-      if (queues.topology.hasQueue(queue)) {
+      if (queues.topology.hasQueue(queue) && (onlyQueue == null || onlyQueue.equals(queue))) {
         Addressing addressing = new Addressing(route);
         mover.sift(
             route,
@@ -101,13 +134,35 @@ public record Replay(
   private void fromApplicationsQueues(RouteQueues queues, Flags flags, Mover mover)
       throws InterruptedException {
     Addressing addressing = new Addressing(queues.route);
-    List<String> deadEnds =
-        queues.live().stream()
-            .filter(queue -> queues.customerOf(queue).map(options::includes).orElse(true))
-            .flatMap(queue -> queues.chains.targets(queue).stream())
-            .distinct()
-            .filter(queue -> queues.chains.purpose(queue) == Purpose.DEAD_LETTERS)
-            .toList();
+    Set<String> deadEnds = new TreeSet<>();
+    Set<List<String>> parallel = new LinkedHashSet<>();
+    for (String live : queues.live()) {
+      List<String> ends =
+          queues.chains.targets(live).stream()
+              .filter(
+                  end ->
+                      !queues.isWaiting(end)
+                          && !queues.live().contains(end)
+                          && !end.startsWith(OwnQueues.prefix(null))
+                          && (onlyQueue == null || onlyQueue.equals(end))
+                          && queues.customerOf(live).map(options::includes).orElse(true))
+              .toList();
+      if (ends.size() > 1) {
+        parallel.add(ends);
+      } else {
+        deadEnds.addAll(ends);
+      }
+    }
+    for (List<String> ends : parallel) {
+      ends.forEach(deadEnds::remove);
+      if (ends.stream().anyMatch(end -> mover.ready(end) > 0)) {
+        mover.tally.refuse(
+            queues.route,
+            String.join(", ", ends),
+            null,
+            "each may hold a copy of the same dead letter; choose one with --from");
+      }
+    }
     for (String queue : deadEnds) {
       mover.sift(
           queues.route,

@@ -42,6 +42,12 @@ final class Tally {
     refusals.clear();
   }
 
+  synchronized boolean hasRefused(Route route, String source) {
+    return refusals.values().stream()
+        .anyMatch(
+            refusal -> refusal.route().equals(route.name()) && refusal.source().equals(source));
+  }
+
   synchronized long moved() {
     return moved;
   }

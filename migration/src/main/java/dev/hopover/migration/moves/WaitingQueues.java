@@ -4,13 +4,20 @@ import dev.hopover.BadInputException;
 import dev.hopover.Role;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.migration.relay.RabbitParcel;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Settings;
 import dev.hopover.migration.topology.Topology;
+import dev.hopover.names.Template;
+import java.util.ArrayDeque;
 import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.math.NumberUtils;
 
 /**
@@ -39,18 +46,42 @@ final class WaitingQueues {
 
   /** Those that lead to any of the live queues, the furthest first. */
   List<String> before(Collection<String> live) {
-    return live.stream()
-        .flatMap(queue -> queues.chains.waitingFor(queue).stream())
-        .filter(isAccountedFor.negate())
-        .distinct()
-        .toList();
+    return onward(live, queues.chains::feeders).stream().filter(queues::isWaiting).toList();
   }
 
   /** Where any of its messages may end up. */
   List<String> ends(String queue) {
-    return queues.chains.waits(queue).stream()
-        .map(Chains.Wait::end)
-        .filter(isAccountedFor.negate())
+    return onward(List.of(queue), queues.chains::targets).stream()
+        .filter(end -> !queues.isWaiting(end))
+        .toList();
+  }
+
+  /**
+   * Queues without a consumer whose dead letters may reach the live ones, and that are not known to
+   * be delay queues.
+   */
+  List<String> doubtful(Collection<String> live) {
+    // Through the default exchange a message goes wherever its own key says.
+    List<String> byOwnKey =
+        topology.queueNames(
+            name ->
+                topology
+                        .queue(name)
+                        .settings()
+                        .text(Settings.DEAD_LETTER_EXCHANGE)
+                        .filter(String::isEmpty)
+                        .isPresent()
+                    && !topology.queue(name).settings().has(Settings.DEAD_LETTER_KEY)
+                    && !topology.bindingsOfQueue(name).isEmpty()
+                    && queues.chains.targets(name).isEmpty());
+    Predicate<String> isIgnored =
+        Template.anyOf(queues.route.rabbitmq().ignore())
+            .or(isAccountedFor)
+            .or(queues.live()::contains);
+    return Stream.concat(
+            onward(live, queues.chains::feeders).stream().filter(queue -> !queues.isWaiting(queue)),
+            live.isEmpty() ? Stream.empty() : byOwnKey.stream())
+        .filter(queue -> !isIgnored.test(queue) && topology.queue(queue).consumers() == 0)
         .toList();
   }
 
@@ -96,6 +127,7 @@ final class WaitingQueues {
     List<RabbitParcel.Death> deaths = parcel.deaths();
     // An application that publishes a message again may pass on the deaths of an earlier trip.
     if (!deaths.isEmpty()
+        && deaths.get(0).count() == 1
         && queues.chains.feeders(queue).contains(deaths.get(0).queue())
         && topology
             .queue(deaths.get(0).queue())
@@ -109,10 +141,27 @@ final class WaitingQueues {
     if (deaths.isEmpty() && byBroker > 0) {
       return byBroker;
     }
-    if (trustTimestamps && parcel.delivery().getProperties().getTimestamp() != null) {
+    if (trustTimestamps
+        && deaths.isEmpty()
+        && parcel.delivery().getProperties().getTimestamp() != null) {
       return parcel.delivery().getProperties().getTimestamp().toInstant().toEpochMilli() + 1000;
     }
     throw new BadInputException(
         "nothing says when they entered it, so their due time cannot be known; drain again once they are due, or if their timestamp is that time, add --trust-timestamps");
+  }
+
+  /** The queues that the step leads to, and on through those that only wait; the furthest first. */
+  private List<String> onward(Collection<String> start, Function<String, Set<String>> step) {
+    Deque<String> found = new ArrayDeque<>();
+    Set<String> seen = new HashSet<>(start);
+    for (Queue<String> next = new ArrayDeque<>(start); !next.isEmpty(); ) {
+      for (String queue : step.apply(next.remove())) {
+        if (!isAccountedFor.test(queue) && seen.add(queue)) {
+          found.addFirst(queue);
+          next.addAll(queues.isWaiting(queue) ? List.of(queue) : List.of());
+        }
+      }
+    }
+    return List.copyOf(found);
   }
 }

@@ -193,7 +193,7 @@ final class Planner {
     for (int i = 0; i < route.services.size(); i++) {
       Service service = route.services.get(i);
       List<Remark> common = new ArrayList<>(List.of(whose(route, service.family())));
-      if (service.exchange().isEmpty()) {
+      if (service.intakes().values().stream().allMatch(List::isEmpty)) {
         common.add(
             Remark.direct(
                 "It is published to by name, through the default exchange, which 'hopover mirror' cannot tap."));

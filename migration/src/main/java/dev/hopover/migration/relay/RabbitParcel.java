@@ -6,15 +6,16 @@ import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
 public record RabbitParcel(Delivery delivery) implements Parcel {
   /**
    * One of the times that RabbitMQ dead-lettered it.
    *
-   * @param at in epoch milliseconds, cut to the second
+   * @param at in epoch milliseconds, cut to the second. Of several in one queue, it is the first's
    */
-  public record Death(String queue, String reason, long at) {}
+  public record Death(String queue, String reason, long at, long count) {}
 
   @Override
   public byte[] payload() {
@@ -50,7 +51,8 @@ public record RabbitParcel(Delivery delivery) implements Parcel {
               new Death(
                   String.valueOf(table.get("queue")),
                   String.valueOf(table.get("reason")),
-                  time.toInstant().toEpochMilli()));
+                  time.toInstant().toEpochMilli(),
+                  NumberUtils.toLong(String.valueOf(table.get("count")))));
         }
       }
     }

@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.evidence.ConsumerName;
 import dev.hopover.migration.topology.Policies.Policy;
 import dev.hopover.migration.topology.Topology.Binding;
 import dev.hopover.migration.topology.Topology.ExchangeSpec;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -111,7 +113,19 @@ public final class Definitions {
         http.get(
             "queues"
                 + in
-                + "?columns=name,type,durable,auto_delete,exclusive,arguments,consumers"));
+                + "?disable_stats=true&columns=name,type,durable,auto_delete,exclusive,arguments"));
+    Map<String, Long> consumers =
+        http.get("consumers" + in)
+            .valueStream()
+            .filter(consumer -> !ConsumerName.isRelay(consumer.path("consumer_tag").asText()))
+            .collect(
+                Collectors.groupingBy(
+                    consumer -> consumer.at("/queue/name").asText(), Collectors.counting()));
+    root.get("queues")
+        .forEach(
+            queue ->
+                ((ObjectNode) queue)
+                    .put("consumers", consumers.getOrDefault(queue.path("name").asText(), 0L)));
     root.set("exchanges", http.get("exchanges" + in + "?disable_stats=true"));
     root.set("bindings", http.get("bindings" + in));
     root.set("policies", http.get("policies" + in));

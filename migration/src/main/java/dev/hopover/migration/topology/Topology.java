@@ -16,13 +16,12 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * One virtual host's queues, exchanges and bindings, with its policies applied. Not thread-safe.
- */
+/** One virtual host's queues, exchanges and bindings, with its policies applied. Thread-safe. */
 public final class Topology {
   private final String vhost;
   private final Policies policies;
@@ -30,13 +29,13 @@ public final class Topology {
   private final Map<String, ExchangeSpec> exchanges = new HashMap<>();
   private final Map<String, List<Binding>> bySource;
   private final Map<List<Object>, List<Binding>> byDestination;
-  private final Map<String, KeyIndex> indexes = new HashMap<>();
+  private final Map<String, KeyIndex> indexes = new ConcurrentHashMap<>();
 
   /**
    * A queue.
    *
    * @param temporary whether it goes with its consumers or its connection
-   * @param consumers 0 in an export, which does not say
+   * @param consumers without a drain's or a replay's; 0 in an export, which does not say
    */
   public record QueueSpec(
       String name,

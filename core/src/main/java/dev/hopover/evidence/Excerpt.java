@@ -1,0 +1,61 @@
+package dev.hopover.evidence;
+
+import dev.hopover.StreamId;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Records that were copied out of journals without being decoded: of one stream, or of no message.
+ * Not thread-safe.
+ */
+public class Excerpt extends Bytes {
+  private @Nullable Glossary source;
+  private long lastAt;
+
+  /** Reads what one excerpt held when it was written out. */
+  public static void read(
+      byte[] records,
+      int length,
+      Glossaries glossaries,
+      @Nullable StreamId stream,
+      Consumer<Event> sink) {
+    RecordCursor cursor = new RecordCursor(glossaries, stream);
+    for (cursor.begin(records, length); cursor.next(); ) {
+      sink.accept(cursor.event());
+    }
+  }
+
+  public final void read(Glossaries glossaries, @Nullable StreamId stream, Consumer<Event> sink) {
+    read(array, size, glossaries, stream, sink);
+  }
+
+  /** Returns by how much its memory has grown. */
+  public final int add(RecordCursor record) {
+    int before = array.length;
+    if (!record.glossary().equals(source)) {
+      source = record.glossary();
+      Bytes number = new Bytes();
+      number.number(source.number);
+      record(RecordType.SOURCE, 0, number);
+    }
+    constant(record.type());
+    signed(record.at() - lastAt);
+    lastAt = record.at();
+    record.copyRestTo(this);
+    return array.length - before;
+  }
+
+  public final int size() {
+    return size;
+  }
+
+  /** Leaves it empty. */
+  public final void moveTo(OutputStream out) throws IOException {
+    out.write(array, 0, size);
+    release();
+    source = null;
+    lastAt = 0;
+  }
+}

@@ -1,0 +1,31 @@
+package dev.hopover.evidence;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * What is needed to decode the records of some files later. Equal values are kept once.
+ * Thread-safe.
+ */
+public final class Glossaries {
+  private final List<Glossary> all = new ArrayList<>();
+  private final Map<Object, Object> values = new ConcurrentHashMap<>();
+
+  synchronized Glossary open() {
+    all.add(new Glossary(all.size()));
+    return all.get(all.size() - 1);
+  }
+
+  synchronized Glossary get(int number) {
+    return all.get(number);
+  }
+
+  @SuppressWarnings("unchecked") // Each value is its own key.
+  <T> T shared(T value) {
+    return (T) requireNonNullElse(values.putIfAbsent(value, value), value);
+  }
+}

@@ -1,0 +1,120 @@
+package dev.hopover.evidence;
+
+import dev.hopover.Lane;
+import dev.hopover.StreamId;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Steps through undamaged records, and decodes only as much of each as it is asked to. Not
+ * thread-safe.
+ */
+public final class RecordCursor {
+  private static final RecordType[] TYPES = RecordType.values();
+
+  private final Glossaries glossaries;
+  private final EventDecoder fields = new EventDecoder();
+  private final List<StreamId> streams = new ArrayList<>();
+  private final @Nullable StreamId onlyStream;
+  private RecordType type = RecordType.OPENED;
+  private long at;
+  private int limit;
+  private int lengthAt;
+  private int fieldsAt;
+
+  /** For one file, from its first block on. */
+  RecordCursor(Glossaries glossaries) {
+    this.glossaries = glossaries;
+    onlyStream = null;
+    fields.glossary = glossaries.open();
+  }
+
+  /** For an {@link Excerpt}. */
+  RecordCursor(Glossaries glossaries, @Nullable StreamId stream) {
+    this.glossaries = glossaries;
+    onlyStream = stream;
+  }
+
+  public RecordType type() {
+    return type;
+  }
+
+  public long at() {
+    return at;
+  }
+
+  /** Of a message's record: its stream's number in this file, which are dense from 0. */
+  public int streamNumber() {
+    fields.position = fieldsAt;
+    return fields.count();
+  }
+
+  public StreamId stream() {
+    return onlyStream != null ? onlyStream : streams.get(streamNumber());
+  }
+
+  public long sequence() {
+    streamNumber();
+    return fields.number();
+  }
+
+  public Event event() {
+    if (!type.isOfMessage()) {
+      fields.position = fieldsAt;
+      return fields.process(type, at);
+    }
+    StreamId stream = stream();
+    return fields.message(type, at, stream, sequence());
+  }
+
+  void begin(byte[] records, int length) {
+    fields.bytes = records;
+    fields.end = 0;
+    limit = length;
+  }
+
+  /** False at the end of what it was given. */
+  boolean next() {
+    while (fields.end < limit) {
+      fields.position = fields.end;
+      type = TYPES[fields.count()];
+      at += fields.signed();
+      lengthAt = fields.position;
+      int length = fields.count();
+      fieldsAt = fields.position;
+      fields.end = fieldsAt + length;
+      if (!type.isDefinition()) {
+        return true;
+      }
+      define();
+    }
+    return false;
+  }
+
+  Glossary glossary() {
+    return fields.glossary;
+  }
+
+  /** All that follows the record's time. */
+  void copyRestTo(Bytes out) {
+    out.append(fields.bytes, lengthAt, fields.end - lengthAt);
+  }
+
+  private void define() {
+    switch (type) {
+      case WORD -> fields.glossary.words.add(sharedText());
+      case LIST -> fields.glossary.lists.add(glossaries.shared(fields.several(this::sharedText)));
+      case LANE ->
+          fields.glossary.lanes.add(
+              glossaries.shared(
+                  new Lane(sharedText(), sharedText(), fields.broker(), fields.role())));
+      case STREAM -> streams.add(new StreamId(fields.signed(), sharedText(), sharedText()));
+      default -> fields.glossary = glossaries.get(fields.count());
+    }
+  }
+
+  private String sharedText() {
+    return glossaries.shared(fields.text());
+  }
+}

@@ -1,0 +1,103 @@
+package dev.hopover.reports;
+
+import dev.hopover.Broker;
+import dev.hopover.Lane;
+import dev.hopover.StreamId;
+import dev.hopover.evidence.Glossaries;
+import dev.hopover.evidence.JournalReader;
+import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.ProcessEvent;
+import dev.hopover.evidence.ProcessEvent.Gap;
+import dev.hopover.evidence.ProcessEvent.Heartbeat;
+import dev.hopover.evidence.RecordCursor;
+import dev.hopover.evidence.RecordType;
+import dev.hopover.evidence.StoredJournal;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** What one thread has read of the evidence: some journals, each whole. */
+final class Shard implements AutoCloseable {
+  final Segments segments;
+  final Map<Long, Reading> journals = new HashMap<>();
+  final Map<Lane, long[]> rabbitAcks = new IdentityHashMap<>();
+  long firstMoment = Long.MAX_VALUE;
+  long bytes;
+
+  private final Glossaries glossaries;
+  private long records;
+
+  /** How far one journal has been read. */
+  static final class Reading {
+    final JournalReader reader;
+    final List<Gap> gaps = new ArrayList<>();
+    long lastHeartbeat;
+
+    Reading(Glossaries glossaries) {
+      reader = new JournalReader(glossaries);
+    }
+  }
+
+  Shard(long memoryBudget, Glossaries glossaries, Predicate<StreamId> wanted) {
+    this.glossaries = glossaries;
+    segments = new Segments(memoryBudget, glossaries, wanted);
+  }
+
+  void assign(StoredJournal journal) {
+    journals.put(journal.id(), new Reading(glossaries));
+    bytes += journal.bytes();
+  }
+
+  /** Of those that are its own. Returns how many records were new. */
+  long readNew(List<StoredJournal> all) {
+    records = 0;
+    for (StoredJournal journal : all) {
+      Reading reading = journals.get(journal.id());
+      if (reading != null) {
+        reading.reader.read(
+            journal, record -> add(journal.id(), reading, record), reading.gaps::add);
+      }
+    }
+    return records;
+  }
+
+  void observe(long journal, Observations observations) {
+    Reading reading = journals.get(journal);
+    if (reading != null) {
+      segments.readProcess(journal, event -> observations.add(journal, (ProcessEvent) event));
+      reading.gaps.forEach(gap -> observations.add(journal, gap));
+      if (reading.lastHeartbeat != 0) {
+        observations.add(journal, new Heartbeat(reading.lastHeartbeat));
+      }
+    }
+  }
+
+  @Override
+  public void close() {
+    segments.close();
+  }
+
+  private void add(long journal, Reading reading, RecordCursor record) {
+    records++;
+    firstMoment = Math.min(firstMoment, record.at());
+    RecordType type = record.type();
+    if (type.isOfMessage()) {
+      if (segments.addOfMessage(record)
+          && type.compareTo(RecordType.SETTLED) >= 0
+          && record.event() instanceof MessageEvent.OnLane step
+          && step.lane().broker() == Broker.RABBITMQ
+          && step.acks()) {
+        rabbitAcks.computeIfAbsent(step.lane(), lane -> new long[1])[0]++;
+      }
+    } else if (type == RecordType.HEARTBEAT) {
+      reading.lastHeartbeat = record.at();
+    } else if (type == RecordType.GAP) {
+      reading.gaps.add((Gap) record.event());
+    } else {
+      segments.addOfProcess(journal, record);
+    }
+  }
+}
