@@ -214,13 +214,16 @@ final class EventDecoder {
   }
 
   long number() {
-    long value = 0;
-    for (int shift = 0; ; shift += 7) {
-      byte next = bytes[position++];
-      value |= (next & 0x7FL) << shift;
-      if (next >= 0) {
-        return value;
+    byte[] from = bytes;
+    int at = position;
+    long value = from[at++];
+    if (value < 0) {
+      value &= 0x7F;
+      for (int shift = 7; from[at - 1] < 0; shift += 7) {
+        value |= (from[at++] & 0x7FL) << shift;
       }
     }
+    position = at;
+    return value;
   }
 }

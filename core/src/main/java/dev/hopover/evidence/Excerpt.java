@@ -20,14 +20,15 @@ public class Excerpt extends Bytes {
       int length,
       Glossaries glossaries,
       @Nullable StreamId stream,
-      Consumer<Event> sink) {
+      Consumer<RecordCursor> sink) {
     RecordCursor cursor = new RecordCursor(glossaries, stream);
     for (cursor.begin(records, length); cursor.next(); ) {
-      sink.accept(cursor.event());
+      sink.accept(cursor);
     }
   }
 
-  public final void read(Glossaries glossaries, @Nullable StreamId stream, Consumer<Event> sink) {
+  public final void read(
+      Glossaries glossaries, @Nullable StreamId stream, Consumer<RecordCursor> sink) {
     read(array, size, glossaries, stream, sink);
   }
 

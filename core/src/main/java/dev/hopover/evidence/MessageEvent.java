@@ -15,16 +15,19 @@ public sealed interface MessageEvent extends Event {
 
   long sequence();
 
+  /** The lane whose broker gets an ack after this step; null if none does. */
+  default @Nullable Lane ackedOn() {
+    if (this instanceof Settled settled) {
+      return settled.settlement() == Settlement.NACK ? null : settled.lane();
+    }
+    return this instanceof Requeued requeued
+        ? requeued.lane()
+        : this instanceof Moved moved && moved.fromLiveQueue() ? moved.lane() : null;
+  }
+
   /** A consumer's step. */
   sealed interface OnLane extends MessageEvent {
     Lane lane();
-
-    /** Whether the broker gets an ack after it. */
-    default boolean acks() {
-      return this instanceof Requeued
-          || (this instanceof Moved moved && moved.fromLiveQueue())
-          || (this instanceof Settled settled && settled.settlement() != Settlement.NACK);
-    }
   }
 
   /**

@@ -21,6 +21,9 @@ public final class RecordCursor {
   private long at;
   private int limit;
   private int lengthAt;
+  private int streamNumber;
+
+  /** Of a message's record, after its stream. */
   private int fieldsAt;
 
   /** For one file, from its first block on. */
@@ -46,16 +49,15 @@ public final class RecordCursor {
 
   /** Of a message's record: its stream's number in this file, which are dense from 0. */
   public int streamNumber() {
-    fields.position = fieldsAt;
-    return fields.count();
+    return streamNumber;
   }
 
   public StreamId stream() {
-    return onlyStream != null ? onlyStream : streams.get(streamNumber());
+    return onlyStream != null ? onlyStream : streams.get(streamNumber);
   }
 
   public long sequence() {
-    streamNumber();
+    fields.position = fieldsAt;
     return fields.number();
   }
 
@@ -64,8 +66,11 @@ public final class RecordCursor {
       fields.position = fieldsAt;
       return fields.process(type, at);
     }
-    StreamId stream = stream();
-    return fields.message(type, at, stream, sequence());
+    return message();
+  }
+
+  public MessageEvent message() {
+    return fields.message(type, at, stream(), sequence());
   }
 
   void begin(byte[] records, int length) {
@@ -82,8 +87,9 @@ public final class RecordCursor {
       at += fields.signed();
       lengthAt = fields.position;
       int length = fields.count();
+      fields.end = fields.position + length;
+      streamNumber = type.isOfMessage() ? fields.count() : 0;
       fieldsAt = fields.position;
-      fields.end = fieldsAt + length;
       if (!type.isDefinition()) {
         return true;
       }

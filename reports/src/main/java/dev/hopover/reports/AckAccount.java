@@ -5,9 +5,7 @@ import dev.hopover.Lane;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Received;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
 
@@ -44,25 +42,20 @@ final class AckAccount {
 
   /** Enters a message's acks and losses in the accounts of its queues. */
   static void enter(Fate fate, Observations observations) {
-    Map<Lane, DestinationRecord> queues = new HashMap<>();
-    for (Fate.CopyFate copy : fate.copies()) {
-      for (Fate.End end : copy.broker() == Broker.RABBITMQ ? copy.ends() : List.<Fate.End>of()) {
-        queues.put(end.lane(), end.stay().samples());
-        if (end.outcome().count() == Count.LOST) {
-          end.stay().samples().acks().lost(end.stay().from(), end.outcome().leftAt());
-        }
+    for (Fate.End end : fate.ends()) {
+      if (end.outcome().count() == Count.LOST && end.lane().broker() == Broker.RABBITMQ) {
+        end.stay().samples().acks().lost(end.stay().from(), end.outcome().leftAt());
       }
     }
     for (MessageEvent event : fate.history()) {
-      if (event instanceof MessageEvent.OnLane step
-          && step.acks()
-          && step.lane().broker() == Broker.RABBITMQ) {
-        boolean sure = !mayHaveGoneAstray(step, fate.history());
-        DestinationRecord queue = queues.get(step.lane());
-        if (queue != null && !queue.points().isEmpty()) {
-          queue.acks().acked(step.at(), sure);
+      Lane lane = event.ackedOn();
+      if (lane != null && lane.broker() == Broker.RABBITMQ) {
+        boolean sure = !mayHaveGoneAstray(event.at(), lane, fate.history());
+        Fate.End end = fate.endOn(lane);
+        if (end != null && !end.stay().samples().points().isEmpty()) {
+          end.stay().samples().acks().acked(event.at(), sure);
         } else if (sure) {
-          observations.lane(step.lane()).ackedOnSomeQueue(step.at());
+          observations.lane(lane).ackedOnSomeQueue(event.at());
         }
       }
     }
@@ -133,12 +126,12 @@ final class AckAccount {
   }
 
   /** An ack is recorded before it leaves. If the copy then came back, it may never have. */
-  private static boolean mayHaveGoneAstray(MessageEvent.OnLane ack, List<MessageEvent> history) {
+  private static boolean mayHaveGoneAstray(long ackedAt, Lane lane, List<MessageEvent> history) {
     for (MessageEvent event : history) {
       if (event instanceof Received again
           && again.resent()
-          && again.at() > ack.at()
-          && again.lane().equals(ack.lane())) {
+          && again.at() > ackedAt
+          && again.lane().equals(lane)) {
         return true;
       }
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One route's backlog on Pulsar: in messages at even steps, and also as reported whenever it was
@@ -22,6 +23,7 @@ final class BacklogChart {
   private final Series messages;
   private final Series notYetDue;
   private final Series worked;
+  private @Nullable DestinationRecord lastDestination;
   private boolean mayBeMore;
   private boolean mayBeFewer;
 
@@ -104,7 +106,10 @@ final class BacklogChart {
   }
 
   private void add(CopyFate copy, End end) {
-    destinations.add(end.stay().samples());
+    if (!end.stay().samples().equals(lastDestination)) {
+      lastDestination = end.stay().samples();
+      destinations.add(lastDestination);
+    }
     Count count = end.outcome().count();
     if (count == Count.UNVERIFIED) {
       mayBeMore = true;

@@ -67,12 +67,12 @@ final class Chronicle {
       Figures figures = requireNonNull(brokers.get(copy.broker()));
       // A delayed message may have been published long before the window.
       if (copy.publish() == Count.CONFIRMED && published.at() >= start) {
-        record(figures.confirms, published.at(), copy.confirmedAt() - published.at());
+        figures.confirms.record(index, copy.confirmedAt() - published.at());
       }
       for (End end : copy.ends()) {
         if (end.deliveries().arrived()) {
-          record(
-              figures.lags, end.deliveries().firstAt(), end.deliveries().firstAt() - end.dueAt());
+          figures.lags.record(
+              index(end.deliveries().firstAt()), end.deliveries().firstAt() - end.dueAt());
         }
         if (end.outcome().count() == Count.DELIVERED) {
           figures.delivered[index(end.outcome().leftAt())]++;
@@ -100,9 +100,9 @@ final class Chronicle {
     List<Histogram> histograms = new ArrayList<>();
     for (int i = 0; i < steps; i++) {
       for (var broker : brokers.entrySet()) {
-        tagged(broker.getValue().lags[i], broker.getKey().key() + "-lag", i)
+        tagged(broker.getValue().lags.of(i), broker.getKey().key() + "-lag", i)
             .ifPresent(histograms::add);
-        tagged(broker.getValue().confirms[i], broker.getKey().key() + "-confirm", i)
+        tagged(broker.getValue().confirms.of(i), broker.getKey().key() + "-confirm", i)
             .ifPresent(histograms::add);
       }
     }
@@ -120,7 +120,8 @@ final class Chronicle {
     Figures figures = requireNonNull(brokers.get(broker));
     return new Timeline.Side(
         rates(
-            Stream.of(figures.confirms)
+            IntStream.range(0, steps)
+                .mapToObj(figures.confirms::of)
                 .mapToLong(times -> times == null ? 0 : times.getTotalCount())
                 .toArray()),
         rates(figures.delivered),
@@ -138,10 +139,10 @@ final class Chronicle {
         .toList();
   }
 
-  private static List<@Nullable Double> millis(
-      @Nullable Histogram[] histograms, double percentile) {
+  private List<@Nullable Double> millis(StepHistograms histograms, double percentile) {
     List<@Nullable Double> millis = new ArrayList<>();
-    for (Histogram times : histograms) {
+    for (int i = 0; i < steps; i++) {
+      Histogram times = histograms.of(i);
       millis.add(times == null ? null : Tally.micros(times, percentile) / 1000.0);
     }
     return millis;
@@ -156,23 +157,13 @@ final class Chronicle {
     return Optional.ofNullable(histogram);
   }
 
-  private void record(@Nullable Histogram[] histograms, long at, long micros) {
-    int index = index(at);
-    Histogram histogram = histograms[index];
-    if (histogram == null) {
-      histogram = new Histogram(Tally.DIGITS);
-      histograms[index] = histogram;
-    }
-    histogram.recordValue(Math.max(0, micros));
-  }
-
   private int index(long at) {
     return (int) Math.max(0, Math.min(steps - 1, (at - start) / step));
   }
 
   private final class Figures {
-    final @Nullable Histogram[] lags = new Histogram[steps];
-    final @Nullable Histogram[] confirms = new Histogram[steps];
+    final StepHistograms lags = new StepHistograms(steps);
+    final StepHistograms confirms = new StepHistograms(steps);
     final long[] delivered = new long[steps];
   }
 }

@@ -14,14 +14,12 @@ import dev.hopover.evidence.Result;
 import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Classifies one message from its whole history, in any order. It keeps no state. */
 record Classifier(Observations observations, Rules rules) {
-  private static final List<Broker> BROKERS = List.of(Broker.values());
+  private static final Broker[] BROKERS = Broker.values();
 
   /** Null for a message so new that its publisher has not written it down yet. */
   @Nullable Fate classify(List<MessageEvent> history) {
@@ -39,7 +37,7 @@ record Classifier(Observations observations, Rules rules) {
       boolean tooNew =
           receipts.stream()
               .allMatch(receipt -> observations.isStillWriting(publisher, receipt.at()));
-      return tooNew ? null : new Fate(history, null, List.of(), receipts);
+      return tooNew ? null : new Fate(history, null, List.of(), List.of(), receipts);
     }
     List<CopyFate> copies = new ArrayList<>(2);
     for (Broker broker : BROKERS) {
@@ -51,32 +49,40 @@ record Classifier(Observations observations, Rules rules) {
     if (fellBack(published, history)) {
       copies.add(copy(published, Broker.RABBITMQ, Role.LIVE, history));
     }
-    movedCopies(published, history, copies);
-    receipts.removeIf(receipt -> hasEndOn(copies, receipt.lane()));
-    return new Fate(history, published, copies, receipts);
+    List<End> ends = new ArrayList<>(2);
+    for (CopyFate copy : copies) {
+      for (End end : copy.ends()) {
+        ends.add(end);
+      }
+    }
+    movedCopies(published, history, copies, ends);
+    receipts.removeIf(receipt -> Fate.endOn(ends, receipt.lane()) != null);
+    return new Fate(history, published, copies, ends, receipts);
   }
 
   /** A drain or replay gives a broker a live copy that was not published to it. */
-  private void movedCopies(Published published, List<MessageEvent> history, List<CopyFate> copies) {
-    Map<Lane, Moved> arrivals = null;
+  private void movedCopies(
+      Published published, List<MessageEvent> history, List<CopyFate> copies, List<End> ends) {
     for (MessageEvent event : history) {
-      if (event instanceof Moved moved && !hasEndOn(copies, moved.target())) {
-        arrivals = arrivals == null ? new LinkedHashMap<>() : arrivals;
-        arrivals.putIfAbsent(moved.target(), moved);
+      if (event instanceof Moved moved && Fate.endOn(ends, moved.target()) == null) {
+        End end =
+            end(
+                published,
+                null,
+                Stay.moved(moved, observations.lane(moved.target()), rules),
+                new Handling(moved.target(), history));
+        ends.add(end);
+        copies.add(
+            new CopyFate(
+                moved.to(),
+                Role.LIVE,
+                Count.CONFIRMED,
+                "",
+                Fate.Doubt.NONE,
+                moved.confirmedAt(),
+                0,
+                new ArrayList<>(List.of(end))));
       }
-    }
-    for (Moved moved : arrivals == null ? List.<Moved>of() : arrivals.values()) {
-      Stay first = Stay.moved(moved, observations.lane(moved.target()), rules);
-      copies.add(
-          new CopyFate(
-              moved.to(),
-              Role.LIVE,
-              Count.CONFIRMED,
-              "",
-              Fate.Doubt.NONE,
-              moved.confirmedAt(),
-              0,
-              List.of(end(published, null, first, new Handling(moved.target(), history)))));
     }
   }
 
@@ -85,17 +91,6 @@ record Classifier(Observations observations, Rules rules) {
     return published.stage() == Stage.CUTOVER
         && history.stream()
             .anyMatch(event -> event instanceof Attempted attempt && attempt.fallback());
-  }
-
-  private static boolean hasEndOn(List<CopyFate> copies, Lane lane) {
-    for (CopyFate copy : copies) {
-      for (End end : copy.ends()) {
-        if (end.lane().equals(lane)) {
-          return true;
-        }
-      }
-    }
-    return false;
   }
 
   private static boolean isFor(Published published, Broker broker, Role role, Lane lane) {
@@ -108,18 +103,21 @@ record Classifier(Observations observations, Rules rules) {
   private CopyFate copy(Published published, Broker broker, Role role, List<MessageEvent> history) {
     boolean fallback = role != published.stage().roleOn(broker);
     Attempted telling = null;
-    boolean arrived = false;
     for (MessageEvent event : history) {
       if (event instanceof Attempted attempt
           && attempt.broker() == broker
           && attempt.fallback() == fallback) {
         telling = telling == null || weight(attempt) > weight(telling) ? attempt : telling;
-      } else if (event instanceof MessageEvent.OnLane step) {
-        arrived = arrived || isFor(published, broker, role, step.lane());
       }
     }
     Attempted confirm = telling != null && telling.result() == Result.CONFIRMED ? telling : null;
-    if (confirm != null || arrived || isMirrored(published, broker)) {
+    if (confirm != null
+        || history.stream()
+            .anyMatch(
+                event ->
+                    event instanceof MessageEvent.OnLane step
+                        && isFor(published, broker, role, step.lane()))
+        || isMirrored(published, broker)) {
       return confirmed(published, confirm, broker, role, history);
     }
     if (telling == null) {
@@ -208,18 +206,18 @@ record Classifier(Observations observations, Rules rules) {
   }
 
   private End end(Published published, @Nullable Attempted confirm, Stay first, Handling handling) {
-    LaneRecord record = observations.lane(first.lane());
     Moved arrival = handling.arrival;
     Stay stay =
         handling.lastRequeue != null
-            ? Stay.later(handling.lastRequeue, record, rules)
-            : arrival != null ? Stay.moved(arrival, record, rules) : first;
+            ? Stay.later(handling.lastRequeue, observations.lane(first.lane()), rules)
+            : arrival != null ? Stay.moved(arrival, observations.lane(first.lane()), rules) : first;
     Fate.Outcome outcome =
         handling.ending != null
             ? handling.ending
             : isMirrored(published, first.lane().broker())
                 ? new Fate.Outcome(Count.UNVERIFIED, Cause.NOT_OBSERVED, Fate.NEVER)
-                : new Absence(stay, record, rules, observations.now()).explain();
+                : new Absence(stay, observations.lane(first.lane()), rules, observations.now())
+                    .explain();
     Deliveries deliveries =
         handling.deliveries(published, confirm, observations, rules.trustsClocks());
     // The time that a copy spent on the other broker is not this one's lag.

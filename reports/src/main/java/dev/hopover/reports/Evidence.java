@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import dev.hopover.StreamId;
 import dev.hopover.Threads;
 import dev.hopover.config.Config;
-import dev.hopover.evidence.Event;
 import dev.hopover.evidence.Glossaries;
 import dev.hopover.evidence.MessageEvent;
+import dev.hopover.evidence.RecordCursor;
 import dev.hopover.evidence.StoredJournal;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -37,6 +37,8 @@ public final class Evidence implements AutoCloseable {
 
   /** Small segments pass from one thread to another together. */
   private static final int BATCH_BYTES = 64 << 10;
+
+  private static final int USUAL_STEPS = 8;
 
   final Config config;
 
@@ -74,7 +76,7 @@ public final class Evidence implements AutoCloseable {
   }
 
   /**
-   * Returns how many records it read. It starts over if an older part of a journal has turned up.
+   * Returns how many blocks it read. It starts over if an older part of a journal has turned up.
    */
   public long readNew() {
     List<StoredJournal> journals =
@@ -160,12 +162,12 @@ public final class Evidence implements AutoCloseable {
     List<Fate> fates = new ArrayList<>();
     for (Segment.Key key : batch) {
       List<List<MessageEvent>> histories = new ArrayList<>();
-      Consumer<Event> place =
-          event -> {
-            MessageEvent step = (MessageEvent) event;
+      Consumer<RecordCursor> place =
+          record -> {
+            MessageEvent step = record.message();
             int index = Math.floorMod(step.sequence(), Segment.MESSAGES);
             while (histories.size() <= index) {
-              histories.add(new ArrayList<>());
+              histories.add(new ArrayList<>(USUAL_STEPS));
             }
             histories.get(index).add(step);
           };

@@ -8,6 +8,7 @@ import dev.hopover.StreamId;
 import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.evidence.MessageEvent.Received;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,12 +17,14 @@ import org.jspecify.annotations.Nullable;
  * What became of one message.
  *
  * @param published null if the evidence has only receipts of it
+ * @param ends those of all its copies
  * @param strays receipts that no publish accounts for
  */
 record Fate(
     List<MessageEvent> history,
     @Nullable Published published,
     List<CopyFate> copies,
+    List<End> ends,
     List<Received> strays) {
   static final long NEVER = Long.MAX_VALUE;
 
@@ -43,7 +46,7 @@ record Fate(
       List<End> ends) {
     static CopyFate unconfirmed(
         Broker broker, Role role, Count publish, String cause, Doubt doubt) {
-      return new CopyFate(broker, role, publish, cause, doubt, NEVER, 0, List.of());
+      return new CopyFate(broker, role, publish, cause, doubt, NEVER, 0, new ArrayList<>(0));
     }
   }
 
@@ -91,6 +94,19 @@ record Fate(
     Outcome(Count count, @Nullable Cause cause, long leftAt) {
       this(count, cause, leftAt, false);
     }
+  }
+
+  @Nullable End endOn(Lane lane) {
+    return endOn(ends, lane);
+  }
+
+  static @Nullable End endOn(List<End> ends, Lane lane) {
+    for (End end : ends) {
+      if (end.lane().equals(lane)) {
+        return end;
+      }
+    }
+    return null;
   }
 
   StreamId stream() {

@@ -13,7 +13,6 @@ final class JournalState {
   final List<BlindSpot> gaps = new ArrayList<>();
   long lastHeartbeat;
   boolean ended;
-  boolean mirror;
 
   JournalState(long id) {
     this.id = id;

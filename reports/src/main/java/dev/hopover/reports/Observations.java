@@ -18,9 +18,11 @@ import dev.hopover.evidence.Trouble;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 
 /**
@@ -35,6 +37,7 @@ final class Observations {
   private final Map<Long, JournalState> writers = new HashMap<>();
   private final Map<Lane, LaneRecord> lanes = new HashMap<>();
   private final Map<Broker, BrokerSeen> brokers = new EnumMap<>(Broker.class);
+  private final Set<Long> mirrors = new HashSet<>();
   private final LaneRecord unseen = new LaneRecord();
   private long now;
   private long points;
@@ -47,7 +50,9 @@ final class Observations {
     if (event instanceof Heartbeat) {
       writer.lastHeartbeat = event.at();
     } else if (event instanceof Opened opened) {
-      writer.mirror = opened.origin() == Origin.MIRROR;
+      if (opened.origin() == Origin.MIRROR) {
+        mirrors.add(journal);
+      }
     } else if (event instanceof Tapped tapped) {
       taps.add(tapped);
     } else if (event instanceof Ended) {
@@ -146,8 +151,7 @@ final class Observations {
   }
 
   boolean isMirror(long publisher) {
-    JournalState writer = writers.get(publisher);
-    return writer != null && writer.mirror;
+    return !mirrors.isEmpty() && mirrors.contains(publisher);
   }
 
   boolean isRunning(long publisher) {

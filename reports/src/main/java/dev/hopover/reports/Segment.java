@@ -1,9 +1,9 @@
 package dev.hopover.reports;
 
 import dev.hopover.StreamId;
-import dev.hopover.evidence.Event;
 import dev.hopover.evidence.Excerpt;
 import dev.hopover.evidence.Glossaries;
+import dev.hopover.evidence.RecordCursor;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class Segment extends Excerpt {
   static final int MESSAGES = 1 << 11;
 
-  final @Nullable Key key;
+  final @Nullable StreamId stream;
+  final long number;
 
   /** Two numbers for each piece that was spilled: the spill, and its offset and length there. */
   private long[] pieces = {};
@@ -34,8 +35,9 @@ final class Segment extends Excerpt {
             .thenComparingLong(Key::number);
   }
 
-  Segment(@Nullable Key key) {
-    this.key = key;
+  Segment(@Nullable StreamId stream, long number) {
+    this.stream = stream;
+    this.number = number;
   }
 
   /** Returns how many bytes it wrote. */
@@ -55,8 +57,8 @@ final class Segment extends Excerpt {
     return spilledBytes + size();
   }
 
-  void read(List<ByteBuffer> spills, Glossaries glossaries, Consumer<Event> sink) {
-    StreamId stream = key == null ? null : key.stream();
+  void read(List<ByteBuffer> spills, Glossaries glossaries, Consumer<RecordCursor> sink) {
+
     for (int i = 0; i < pieceNumbers; i += 2) {
       byte[] piece = new byte[(int) pieces[i + 1]];
       spills.get((int) pieces[i]).get((int) (pieces[i + 1] >>> Integer.SIZE), piece);

@@ -1,11 +1,8 @@
 package dev.hopover.reports;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.hopover.HopoverException;
 import dev.hopover.StreamId;
 import dev.hopover.UnreachableException;
-import dev.hopover.evidence.Event;
 import dev.hopover.evidence.Glossaries;
 import dev.hopover.evidence.RecordCursor;
 import java.io.BufferedOutputStream;
@@ -32,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * One thread adds; once it has finished, any may read.
  */
 final class Segments implements AutoCloseable {
-  private static final Segment SKIPPED = new Segment(null);
+  private static final Segment SKIPPED = new Segment(null, 0);
   private static final int WRITE_BUFFER_BYTES = 1 << 20;
 
   private final long memoryBudget;
@@ -70,10 +67,12 @@ final class Segments implements AutoCloseable {
       return false;
     }
     long number = Math.floorDiv(record.sequence(), Segment.MESSAGES);
-    if (segment == null || requireNonNull(segment.key).number() != number) {
+    if (segment == null || segment.number != number) {
       segment =
           wanted.test(record.stream())
-              ? segments.computeIfAbsent(new Segment.Key(record.stream(), number), Segment::new)
+              ? segments.computeIfAbsent(
+                  new Segment.Key(record.stream(), number),
+                  key -> new Segment(key.stream(), key.number()))
               : SKIPPED;
       latest[stream] = segment;
     }
@@ -84,7 +83,7 @@ final class Segments implements AutoCloseable {
   }
 
   void addOfProcess(long journal, RecordCursor record) {
-    add(processes.computeIfAbsent(journal, id -> new Segment(null)), record);
+    add(processes.computeIfAbsent(journal, id -> new Segment(null, 0)), record);
   }
 
   Set<Segment.Key> keys() {
@@ -96,11 +95,11 @@ final class Segments implements AutoCloseable {
     return segment == null ? 0 : segment.bytes();
   }
 
-  void readProcess(long journal, Consumer<Event> sink) {
+  void readProcess(long journal, Consumer<RecordCursor> sink) {
     read(processes.get(journal), sink);
   }
 
-  void read(Segment.Key key, Consumer<Event> sink) {
+  void read(Segment.Key key, Consumer<RecordCursor> sink) {
     read(segments.get(key), sink);
   }
 
@@ -116,7 +115,7 @@ final class Segments implements AutoCloseable {
     }
   }
 
-  private void read(@Nullable Segment segment, Consumer<Event> sink) {
+  private void read(@Nullable Segment segment, Consumer<RecordCursor> sink) {
     if (segment != null) {
       segment.read(spills, glossaries, sink);
     }
@@ -126,8 +125,8 @@ final class Segments implements AutoCloseable {
     if (segment.size() == 0) {
       inMemory.add(segment);
     }
-    memoryUsed += segment.add(record);
-    if (memoryUsed > memoryBudget) {
+    int grown = segment.add(record);
+    if (grown > 0 && (memoryUsed += grown) > memoryBudget) {
       spill();
     }
   }

@@ -6,6 +6,7 @@ import java.util.Arrays;
 final class Series {
   private final long[] times;
   private final long[] changes;
+  private int last;
 
   Series(long[] times) {
     this.times = times;
@@ -16,7 +17,7 @@ final class Series {
   void add(long start, long end, long amount) {
     if (start < end) {
       changes[firstAtOrAfter(start)] += amount;
-      changes[firstAtOrAfter(end)] -= amount;
+      changes[end == Fate.NEVER ? times.length : firstAtOrAfter(end)] -= amount;
     }
   }
 
@@ -27,7 +28,11 @@ final class Series {
   }
 
   private int firstAtOrAfter(long time) {
-    int index = Arrays.binarySearch(times, time);
-    return index >= 0 ? index : -index - 1;
+    // One stream's times follow each other closely.
+    if (last == 0 || last == times.length || time > times[last] || time <= times[last - 1]) {
+      int index = Arrays.binarySearch(times, time);
+      last = index >= 0 ? index : -index - 1;
+    }
+    return last;
   }
 }

@@ -5,7 +5,6 @@ import dev.hopover.Lane;
 import dev.hopover.StreamId;
 import dev.hopover.evidence.Glossaries;
 import dev.hopover.evidence.JournalReader;
-import dev.hopover.evidence.MessageEvent;
 import dev.hopover.evidence.ProcessEvent;
 import dev.hopover.evidence.ProcessEvent.Gap;
 import dev.hopover.evidence.ProcessEvent.Heartbeat;
@@ -28,7 +27,7 @@ final class Shard implements AutoCloseable {
   long bytes;
 
   private final Glossaries glossaries;
-  private long records;
+  private long blocks;
 
   /** How far one journal has been read. */
   static final class Reading {
@@ -51,9 +50,9 @@ final class Shard implements AutoCloseable {
     bytes += journal.bytes();
   }
 
-  /** Of those that are its own. Returns how many records were new. */
+  /** Of those that are its own. Returns how many blocks were new. */
   long readNew(List<StoredJournal> all) {
-    records = 0;
+    blocks = 0;
     for (StoredJournal journal : all) {
       Reading reading = journals.get(journal.id());
       if (reading != null) {
@@ -61,13 +60,14 @@ final class Shard implements AutoCloseable {
             journal, record -> add(journal.id(), reading, record), reading.gaps::add);
       }
     }
-    return records;
+    return blocks;
   }
 
   void observe(long journal, Observations observations) {
     Reading reading = journals.get(journal);
     if (reading != null) {
-      segments.readProcess(journal, event -> observations.add(journal, (ProcessEvent) event));
+      segments.readProcess(
+          journal, record -> observations.add(journal, (ProcessEvent) record.event()));
       reading.gaps.forEach(gap -> observations.add(journal, gap));
       if (reading.lastHeartbeat != 0) {
         observations.add(journal, new Heartbeat(reading.lastHeartbeat));
@@ -81,19 +81,21 @@ final class Shard implements AutoCloseable {
   }
 
   private void add(long journal, Reading reading, RecordCursor record) {
-    records++;
-    firstMoment = Math.min(firstMoment, record.at());
+    if (record.at() < firstMoment) {
+      firstMoment = record.at();
+    }
     RecordType type = record.type();
     if (type.isOfMessage()) {
-      if (segments.addOfMessage(record)
-          && type.compareTo(RecordType.SETTLED) >= 0
-          && record.event() instanceof MessageEvent.OnLane step
-          && step.lane().broker() == Broker.RABBITMQ
-          && step.acks()) {
-        rabbitAcks.computeIfAbsent(step.lane(), lane -> new long[1])[0]++;
+      Lane acked =
+          segments.addOfMessage(record) && type.compareTo(RecordType.SETTLED) >= 0
+              ? record.message().ackedOn()
+              : null;
+      if (acked != null && acked.broker() == Broker.RABBITMQ) {
+        rabbitAcks.computeIfAbsent(acked, lane -> new long[1])[0]++;
       }
     } else if (type == RecordType.HEARTBEAT) {
       reading.lastHeartbeat = record.at();
+      blocks++;
     } else if (type == RecordType.GAP) {
       reading.gaps.add((Gap) record.event());
     } else {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.hopover.Broker;
 import dev.hopover.Words;
 import dev.hopover.evidence.MessageEvent.Published;
-import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -36,11 +35,9 @@ final class SlowLane {
   }
 
   void add(Published published, Fate fate) {
-    for (CopyFate copy : fate.copies()) {
-      for (End end : copy.ends()) {
-        if (copy.broker() == Broker.PULSAR && (end.deliveries().arrived() || end.isWaiting())) {
-          add(published, end);
-        }
+    for (End end : fate.ends()) {
+      if (end.lane().broker() == Broker.PULSAR && (end.deliveries().arrived() || end.isWaiting())) {
+        add(published, end);
       }
     }
   }

@@ -6,7 +6,6 @@ import dev.hopover.Role;
 import dev.hopover.Words;
 import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.MessageEvent.Published;
-import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,6 +13,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Finds subscriptions and queues on which nothing is acked any more, although due copies wait. */
 final class Stalls implements Watch {
@@ -28,10 +28,13 @@ final class Stalls implements Watch {
 
   @Override
   public void add(Published published, Fate fate) {
-    for (CopyFate copy : fate.copies()) {
-      for (End end : copy.ends()) {
-        lanes.computeIfAbsent(end.lane(), lane -> new Progress()).add(end);
+    for (End end : fate.ends()) {
+      Progress progress = lanes.get(end.lane());
+      if (progress == null) {
+        progress = new Progress();
+        lanes.put(end.lane(), progress);
       }
+      progress.add(end);
     }
   }
 
@@ -100,13 +103,17 @@ final class Stalls implements Watch {
     final Map<DestinationRecord, Destination> destinations = new HashMap<>();
     long lastSettledAt;
     long latestDueSettled;
+    @Nullable Destination last;
     long longestWork;
 
     void add(End end) {
       Stay stay = end.stay();
       Destination destination =
-          destinations.computeIfAbsent(
-              stay.samples(), samples -> new Destination(stay.destination(), samples));
+          last != null && last.samples.equals(stay.samples())
+              ? last
+              : destinations.computeIfAbsent(
+                  stay.samples(), samples -> new Destination(stay.destination(), samples));
+      last = destination;
       destination.lastSettledAt =
           Math.max(destination.lastSettledAt, end.deliveries().lastSettledAt());
       lastSettledAt = Math.max(lastSettledAt, destination.lastSettledAt);

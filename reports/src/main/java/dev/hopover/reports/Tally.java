@@ -1,6 +1,7 @@
 package dev.hopover.reports;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -9,10 +10,13 @@ import java.util.stream.Stream;
 import org.HdrHistogram.Histogram;
 
 /** Sums of copies' fates on one broker. Tallies merge exactly. */
+@SuppressWarnings("EnumOrdinal") // An EnumMap would box each count.
 final class Tally {
   static final int DIGITS = 2;
 
-  private final Map<Count, long[]> counts = new EnumMap<>(Count.class);
+  private static final Count[] COUNTS = Count.values();
+
+  private final long[] counts = new long[COUNTS.length];
   private final Map<Count, Map<String, Long>> causes = new EnumMap<>(Count.class);
 
   /** In microseconds: of all copies, and of the live ones. */
@@ -51,7 +55,7 @@ final class Tally {
 
   void add(Count count, long copies, String cause) {
     if (copies > 0) {
-      counts.computeIfAbsent(count, unused -> new long[1])[0] += copies;
+      counts[count.ordinal()] += copies;
       if (!cause.isEmpty()) {
         addCause(count, cause, copies);
       }
@@ -65,8 +69,7 @@ final class Tally {
   long get(Count... summands) {
     long sum = 0;
     for (Count count : summands) {
-      long[] copies = counts.get(count);
-      sum += copies == null ? 0 : copies[0];
+      sum += counts[count.ordinal()];
     }
     return sum;
   }
@@ -107,7 +110,7 @@ final class Tally {
   }
 
   void merge(Tally other) {
-    other.counts.forEach((count, copies) -> add(count, copies[0], ""));
+    Arrays.setAll(counts, i -> counts[i] + other.counts[i]);
     other.causes.forEach(
         (count, byCause) -> byCause.forEach((cause, copies) -> addCause(count, cause, copies)));
     lag.add(other.lag);
@@ -140,7 +143,9 @@ final class Tally {
 
   Counts toCounts() {
     Map<Count, Long> values = new EnumMap<>(Count.class);
-    counts.forEach((count, copies) -> values.put(count, copies[0]));
+    Stream.of(COUNTS)
+        .filter(count -> get(count) > 0)
+        .forEach(count -> values.put(count, get(count)));
     List<Counts.Part> causeList = new ArrayList<>();
     causes.forEach(
         (count, byCause) ->

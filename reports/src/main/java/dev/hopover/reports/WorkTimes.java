@@ -2,7 +2,6 @@ package dev.hopover.reports;
 
 import dev.hopover.Role;
 import dev.hopover.Words;
-import dev.hopover.reports.Fate.CopyFate;
 import dev.hopover.reports.Fate.End;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
@@ -12,11 +11,9 @@ final class WorkTimes {
   private final Histogram micros = new Histogram(2);
 
   void add(Fate fate) {
-    for (CopyFate copy : fate.copies()) {
-      for (End end : copy.ends()) {
-        if (copy.role() == Role.LIVE && end.deliveries().work() > 0) {
-          micros.recordValue(end.deliveries().work());
-        }
+    for (End end : fate.ends()) {
+      if (end.lane().role() == Role.LIVE && end.deliveries().work() > 0) {
+        micros.recordValue(end.deliveries().work());
       }
     }
   }
