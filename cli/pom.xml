@@ -42,6 +42,7 @@
   </dependencies>
 
   <build>
+    <finalName>hopover</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -10,6 +10,7 @@ import dev.hopover.config.Quantities;
 import dev.hopover.sandbox.SandboxException;
 import java.io.PrintWriter;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -28,28 +29,28 @@ import picocli.CommandLine.ScopeType;
     name = "hopover",
     description =
         "Moves queues from RabbitMQ to Apache Pulsar one customer at a time, on evidence.",
-    subcommands = {
-      DemoCommand.class,
-      SandboxCommand.class,
-      PlanCommand.class,
-      DoctorCommand.class,
-      RunCommand.class,
-      TraceCommand.class,
-      FlagsCommand.class,
-      MirrorCommand.class,
-      ShadowCommand.class,
-      CollectCommand.class,
-      BacklogCommand.class,
-      ReportCommand.class,
-      ExportCommand.class,
-      ServeCommand.class,
-      MoveCommand.DrainCommand.class,
-      MoveCommand.ReplayCommand.class,
-      CleanupCommand.class
-    },
     footer =
         "%nExit codes: 0 done or PASS, 1 FAIL or refused by a gate, 2 bad usage or input, 3 INCONCLUSIVE, 4 a broker or store could not be reached.")
 public final class Hopover {
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          DemoCommand.class,
+          SandboxCommand.class,
+          PlanCommand.class,
+          DoctorCommand.class,
+          RunCommand.class,
+          TraceCommand.class,
+          FlagsCommand.class,
+          MirrorCommand.class,
+          ShadowCommand.class,
+          CollectCommand.class,
+          BacklogCommand.class,
+          ReportCommand.class,
+          ExportCommand.class,
+          ServeCommand.class,
+          MoveCommand.DrainCommand.class,
+          MoveCommand.ReplayCommand.class,
+          CleanupCommand.class);
   private static final Duration CLEAN_UP_LIMIT = Duration.ofSeconds(60);
 
   @CommandLine.Option(
@@ -86,7 +87,17 @@ public final class Hopover {
           "hopover: an argument is not text in this locale; set LC_ALL to an installed UTF-8 one");
       return Exit.BAD_INPUT;
     }
-    return new CommandLine(new Hopover())
+    CommandLine hopover = new CommandLine(new Hopover());
+    // Setting up every command takes longer than the quick ones run.
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(
+                command ->
+                    arguments.length > 0
+                        && command.getAnnotation(Command.class).name().equals(arguments[0]))
+            .toList();
+    (named.isEmpty() ? COMMANDS : named).forEach(hopover::addSubcommand);
+    return hopover
         .registerConverter(Stage.class, converter(Stage::parse))
         .registerConverter(Duration.class, converter(Quantities::positiveDuration))
         // A customer's name may begin with @.
