@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.LockSupport;
@@ -22,7 +23,7 @@ final class Load {
   private static final int WINDOW = 2000;
 
   private static final int WINDOW_BYTES = 8 << 20;
-  private static final long PAUSE_NANOS = 200_000;
+  private static final long PAUSE_NANOS = 1_000_000;
   private static final int ORDERING_KEYS = 16;
 
   private final Scenario scenario;
@@ -30,6 +31,10 @@ final class Load {
   private final DualPublisher publisher;
   private final byte[] noise;
   private final int window;
+
+  /** How many more messages surely fit into the window. */
+  private final AtomicInteger room = new AtomicInteger();
+
   private final LongAdder published = new LongAdder();
   private final LongAdder copies = new LongAdder();
   private final AtomicLong lastDueMillis = new AtomicLong();
@@ -130,7 +135,11 @@ final class Load {
   }
 
   private void awaitWindow() throws InterruptedException {
-    pauseWhile(() -> publisher.openCopies() >= window ? PAUSE_NANOS : 0);
+    if (room.decrementAndGet() < 0) {
+      // In bursts, so that the threads behind it wake up once for many messages.
+      pauseWhile(() -> publisher.openCopies() > window / 2 ? PAUSE_NANOS : 0);
+      room.set(Math.max(0, (window - publisher.openCopies()) / 2 - 1));
+    }
   }
 
   private static void pauseWhile(LongSupplier nanosLeft) throws InterruptedException {
