@@ -35,7 +35,10 @@ public record Stamp(
 
   /** Reads a header's value; null if it is absent or no stamp of a known version. */
   public static @Nullable Stamp parse(@Nullable Object header) {
-    String[] field = String.valueOf(header).split(";", FIELDS);
+    if (header == null) {
+      return null;
+    }
+    String[] field = header.toString().split(";", FIELDS);
     if (field.length != FIELDS
         || !field[0].equals(VERSION)
         || field[4].length() != 1

@@ -75,9 +75,9 @@ final class EventDecoder {
               flag(),
               STAGES[count()],
               list(),
-              signed(),
-              signed(),
-              text(),
+              hasMore() ? signed() : 0,
+              hasMore() ? signed() : -1,
+              hasMore() ? text() : "",
               lastFlag());
       case ATTEMPTED ->
           new Attempted(
@@ -91,7 +91,15 @@ final class EventDecoder {
               list(),
               place(),
               lastFlag());
-      case RECEIVED -> new Received(at, stream, sequence, lane(), count(), flag(), lastFlag());
+      case RECEIVED ->
+          new Received(
+              at,
+              stream,
+              sequence,
+              lane(),
+              hasMore() ? count() : 1,
+              !hasMore() || flag(),
+              lastFlag());
       case REQUEUED ->
           new Requeued(at, stream, sequence, lane(), count(), at + signed(), word(), place());
       case MOVED ->
@@ -106,12 +114,14 @@ final class EventDecoder {
               at + signed(),
               word(),
               place());
-      case SETTLED -> new Settled(at, stream, sequence, lane(), SETTLEMENTS[count()]);
+      case SETTLED ->
+          new Settled(
+              at, stream, sequence, lane(), hasMore() ? SETTLEMENTS[count()] : Settlement.ACK);
       default -> throw new IllegalArgumentException(type + " is no message's event");
     };
   }
 
-  /** A record's last fields may be left off. */
+  /** A record's last fields are left off where they have their usual values. */
   private boolean hasMore() {
     return position < end;
   }

@@ -62,10 +62,15 @@ final class EventEncoder {
       out.flag(published.delayed());
       out.constant(published.stage());
       list(published.subscribers());
-      out.signed(published.keyHash());
-      out.signed(published.ttl());
-      out.text(published.applicationId());
-      lastFlag(published.unsampled());
+      if (published.keyHash() != 0
+          || published.ttl() != -1
+          || !published.applicationId().isEmpty()
+          || published.unsampled()) {
+        out.signed(published.keyHash());
+        out.signed(published.ttl());
+        out.text(published.applicationId());
+        lastFlag(published.unsampled());
+      }
       return RecordType.PUBLISHED;
     }
     if (event instanceof Attempted attempted) {
@@ -80,9 +85,11 @@ final class EventEncoder {
     }
     if (event instanceof Received received) {
       lane(received.lane());
-      out.number(received.publishAttempt());
-      out.flag(received.intact());
-      lastFlag(received.resent());
+      if (received.publishAttempt() != 1 || !received.intact() || received.resent()) {
+        out.number(received.publishAttempt());
+        out.flag(received.intact());
+        lastFlag(received.resent());
+      }
       return RecordType.RECEIVED;
     }
     if (event instanceof Requeued requeued) {
@@ -105,7 +112,9 @@ final class EventEncoder {
     }
     Settled settled = (Settled) event;
     lane(settled.lane());
-    out.constant(settled.settlement());
+    if (settled.settlement() != Settlement.ACK) {
+      out.constant(settled.settlement());
+    }
     return RecordType.SETTLED;
   }
 

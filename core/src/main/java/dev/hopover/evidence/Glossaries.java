@@ -26,6 +26,8 @@ public final class Glossaries {
 
   @SuppressWarnings("unchecked") // Each value is its own key.
   <T> T shared(T value) {
-    return (T) requireNonNullElse(values.putIfAbsent(value, value), value);
+    Object known = values.get(value);
+    return (T)
+        (known != null ? known : requireNonNullElse(values.putIfAbsent(value, value), value));
   }
 }

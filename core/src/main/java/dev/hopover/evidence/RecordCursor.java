@@ -110,12 +110,12 @@ public final class RecordCursor {
   private void define() {
     switch (type) {
       case WORD -> fields.glossary.words.add(sharedText());
-      case LIST -> fields.glossary.lists.add(glossaries.shared(fields.several(this::sharedText)));
+      case LIST -> fields.glossary.lists.add(glossaries.shared(fields.several(fields::text)));
       case LANE ->
           fields.glossary.lanes.add(
               glossaries.shared(
                   new Lane(sharedText(), sharedText(), fields.broker(), fields.role())));
-      case STREAM -> streams.add(new StreamId(fields.signed(), sharedText(), sharedText()));
+      case STREAM -> streams.add(new StreamId(fields.signed(), sharedText(), fields.text()));
       default -> fields.glossary = glossaries.get(fields.count());
     }
   }

@@ -1,6 +1,9 @@
 package dev.hopover.evidence;
 
+import java.util.stream.Stream;
+
 /** The first byte of a record. Journals store the ordinal, so the order is fixed. */
+@SuppressWarnings("EnumOrdinal")
 public enum RecordType {
   OPENED,
   HEARTBEAT,
@@ -26,11 +29,19 @@ public enum RecordType {
   /** Only in an {@link Excerpt}: the file that the next records are from. */
   SOURCE;
 
+  private static final long OF_MESSAGES =
+      bits(PUBLISHED, ATTEMPTED, RECEIVED, SETTLED, REQUEUED, MOVED);
+  private static final long DEFINITIONS = bits(WORD, LIST, STREAM, LANE, SOURCE);
+
   public boolean isOfMessage() {
-    return (compareTo(PUBLISHED) >= 0 && compareTo(REQUEUED) <= 0) || this == MOVED;
+    return (OF_MESSAGES >>> ordinal() & 1) != 0;
   }
 
   boolean isDefinition() {
-    return compareTo(WORD) >= 0 && compareTo(SOURCE) <= 0;
+    return (DEFINITIONS >>> ordinal() & 1) != 0;
+  }
+
+  private static long bits(RecordType... types) {
+    return Stream.of(types).mapToLong(type -> 1L << type.ordinal()).sum();
   }
 }

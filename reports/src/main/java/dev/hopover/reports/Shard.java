@@ -87,7 +87,10 @@ final class Shard implements AutoCloseable {
     RecordType type = record.type();
     if (type.isOfMessage()) {
       Lane acked =
-          segments.addOfMessage(record) && type.compareTo(RecordType.SETTLED) >= 0
+          segments.addOfMessage(record)
+                  && type != RecordType.PUBLISHED
+                  && type != RecordType.ATTEMPTED
+                  && type != RecordType.RECEIVED
               ? record.message().ackedOn()
               : null;
       if (acked != null && acked.broker() == Broker.RABBITMQ) {

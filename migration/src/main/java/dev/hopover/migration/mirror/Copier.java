@@ -147,7 +147,7 @@ final class Copier {
     Map<String, String> values =
         addressing.values(parcel.exchange(), parcel.routingKey(), parcel::header);
     String customer = whole ? EVERYONE : values.get(Template.CUSTOMER);
-    if (customer == null) {
+    if (customer == null || !values.keySet().containsAll(route.topic().name().variables())) {
       return skip("no customer");
     }
     if (flags.get().stageOf(route.name(), customer) != Stage.SHADOW) {
@@ -157,12 +157,7 @@ final class Copier {
       List<String> subscribers = subscribers(parcel, values);
       return subscribers.isEmpty()
           ? skip("no subscriber is bound to its key")
-          : copy(
-              parcel,
-              Customers.check(customer),
-              route.topic().render(Role.SHADOW, values),
-              subscribers,
-              held);
+          : copy(parcel, Customers.check(customer), values, subscribers, held);
     } catch (BadInputException e) {
       return skip("its key does not fit the route");
     }
@@ -190,7 +185,7 @@ final class Copier {
   private CompletableFuture<Boolean> copy(
       RabbitParcel parcel,
       String customer,
-      String topic,
+      Map<String, String> values,
       List<String> subscribers,
       BooleanSupplier held) {
     StreamId stream = new StreamId(journal.id(), route.name(), customer);
@@ -218,7 +213,7 @@ final class Copier {
     Contents contents =
         filler ? new Contents(new AMQP.BasicProperties(), null, null) : parcel.contents();
     return send(
-        new Copy(topic, subscribers, contents, payload, held),
+        new Copy(values, subscribers, contents, payload, held),
         new Stamp(stream, sequence, now, Role.SHADOW, 1, 1, Stamp.checksumOf(payload), false));
   }
 
@@ -226,7 +221,7 @@ final class Copier {
     return outlet
         .send(
             route,
-            copy.topic(),
+            copy.values(),
             producer ->
                 PropertyMapping.addressed(
                     PropertyMapping.toPulsar(
@@ -281,7 +276,7 @@ final class Copier {
 
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   private record Copy(
-      String topic,
+      Map<String, String> values,
       List<String> subscribers,
       Contents contents,
       byte[] payload,

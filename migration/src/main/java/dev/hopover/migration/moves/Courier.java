@@ -128,7 +128,7 @@ final class Courier implements AutoCloseable {
     }
     return pulsar.send(
         route,
-        route.topic().render(Role.LIVE, consignment.values()),
+        consignment.values(),
         producer -> {
           TypedMessageBuilder<byte[]> copy =
               PropertyMapping.addressed(

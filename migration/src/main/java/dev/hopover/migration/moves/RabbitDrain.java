@@ -21,6 +21,7 @@ import dev.hopover.migration.topology.Topology.QueueSpec;
 import dev.hopover.names.Template;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -219,11 +220,16 @@ final class RabbitDrain {
   }
 
   private Map<String, String> values(RabbitParcel parcel, Map<String, String> named) {
+    // A name that says it all spares reading the key.
     Map<String, String> values =
-        addressing.values(
-            parcel.exchange(),
-            requireNonNullElse(parcel.header(PropertyMapping.ROUTING_KEY), parcel.routingKey()),
-            parcel::header);
+        named.keySet().containsAll(route.topic().name().variables())
+                && named.containsKey(Template.CUSTOMER)
+                && !route.hasBindings()
+            ? new HashMap<>()
+            : addressing.values(
+                parcel.exchange(),
+                requireNonNullElse(parcel.header(PropertyMapping.ROUTING_KEY), parcel.routingKey()),
+                parcel::header);
     values.putAll(named);
     return values;
   }

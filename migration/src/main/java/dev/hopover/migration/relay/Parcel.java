@@ -13,7 +13,5 @@ public interface Parcel {
 
   Contents contents();
 
-  default @Nullable Stamp stamp() {
-    return Stamp.parse(header(Stamp.HEADER));
-  }
+  @Nullable Stamp stamp();
 }

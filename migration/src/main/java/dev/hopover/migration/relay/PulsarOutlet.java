@@ -25,20 +25,32 @@ public final class PulsarOutlet implements AutoCloseable {
 
   private final PulsarProducers producers;
   private final Map<String, Line> lines = new HashMap<>();
+  private final Map<Map.Entry<String, Map<String, String>>, String> topics = new HashMap<>();
   private long tidiedNanos = System.nanoTime();
 
   public PulsarOutlet(Config config, Role role) {
     producers = new PulsarProducers(Embedding.of(config), role, CONFIRM_TIMEOUT);
   }
 
-  /** The result never fails. */
+  /**
+   * The result never fails.
+   *
+   * @throws BadInputException if a value of the topic's is missing
+   */
   public synchronized CompletableFuture<Sent> send(
-      Route route, String topic, Function<Producer<byte[]>, TypedMessageBuilder<byte[]>> message) {
+      Route route,
+      Map<String, String> values,
+      Function<Producer<byte[]>, TypedMessageBuilder<byte[]>> message) {
     long now = System.nanoTime();
     if (now - tidiedNanos > IDLE_NANOS) {
       tidiedNanos = now;
+      topics.clear();
       lines.values().removeIf(line -> line.closeIf(now - line.usedNanos > IDLE_NANOS));
     }
+    String topic =
+        topics.computeIfAbsent(
+            Map.entry(route.name(), values),
+            unused -> route.topic().render(producers.role, values));
     Line line =
         lines.compute(
             topic,

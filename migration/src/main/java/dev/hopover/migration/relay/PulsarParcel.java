@@ -3,12 +3,17 @@ package dev.hopover.migration.relay;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.BadInputException;
+import dev.hopover.Stamp;
 import dev.hopover.brokers.Contents;
 import dev.hopover.migration.backlog.UnackedReader;
 import org.apache.pulsar.client.api.Message;
 import org.jspecify.annotations.Nullable;
 
-public record PulsarParcel(Message<byte[]> message) implements Parcel {
+public record PulsarParcel(Message<byte[]> message, @Nullable Stamp stamp) implements Parcel {
+  PulsarParcel(Message<byte[]> message) {
+    this(message, Stamp.parse(message.getProperty(Stamp.HEADER)));
+  }
+
   @Override
   public byte[] payload() {
     return requireNonNullElse(message.getData(), new byte[0]);

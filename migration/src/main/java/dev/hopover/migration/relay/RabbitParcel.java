@@ -1,6 +1,7 @@
 package dev.hopover.migration.relay;
 
 import com.rabbitmq.client.Delivery;
+import dev.hopover.Stamp;
 import dev.hopover.brokers.Contents;
 import java.util.ArrayList;
 import java.util.Date;
@@ -9,7 +10,11 @@ import java.util.Map;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
 
-public record RabbitParcel(Delivery delivery) implements Parcel {
+public record RabbitParcel(Delivery delivery, @Nullable Stamp stamp) implements Parcel {
+  RabbitParcel(Delivery delivery) {
+    this(delivery, Stamp.parse(Contents.header(delivery, Stamp.HEADER)));
+  }
+
   /**
    * One of the times that RabbitMQ dead-lettered it.
    *
