@@ -13,7 +13,6 @@ import dev.hopover.evidence.RecordType;
 import dev.hopover.evidence.StoredJournal;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -22,7 +21,7 @@ import java.util.function.Predicate;
 final class Shard implements AutoCloseable {
   final Segments segments;
   final Map<Long, Reading> journals = new HashMap<>();
-  final Map<Lane, long[]> rabbitAcks = new IdentityHashMap<>();
+  final Map<Lane, long[]> rabbitAcks = new HashMap<>();
   long firstMoment = Long.MAX_VALUE;
   long bytes;
 

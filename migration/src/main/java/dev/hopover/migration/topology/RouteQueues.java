@@ -9,9 +9,9 @@ import dev.hopover.config.Subscriber;
 import dev.hopover.migration.topology.Chains.Purpose;
 import dev.hopover.names.Template;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
@@ -22,7 +22,7 @@ public final class RouteQueues {
   public final Topology topology;
   public final Chains chains;
 
-  private final SortedMap<String, Subscriber> fitting = new TreeMap<>();
+  private final NavigableMap<String, Subscriber> fitting = new TreeMap<>();
   private final Set<String> live = new TreeSet<>();
 
   public RouteQueues(Config config, Route route, Topology topology, Chains chains) {
