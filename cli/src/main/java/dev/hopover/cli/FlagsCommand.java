@@ -20,6 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "flags",
     description = "Read and change customers' stages: rabbitmq, shadow, cutover, pulsar.",
+    footer = "%nExample: hopover flags set acme shadow",
     subcommands = {
       GatedFlipCommand.SetStage.class,
       GatedFlipCommand.Rollout.class,

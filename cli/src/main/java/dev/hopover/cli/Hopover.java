@@ -1,6 +1,7 @@
 package dev.hopover.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
@@ -30,7 +31,7 @@ import picocli.CommandLine.ScopeType;
     description =
         "Moves queues from RabbitMQ to Apache Pulsar one customer at a time, on evidence.",
     footer =
-        "%nExit codes: 0 done or PASS, 1 FAIL or refused by a gate, 2 bad usage or input, 3 INCONCLUSIVE, 4 a broker or store could not be reached.")
+        "%nExample: hopover demo%n%nExit codes: 0 done or PASS, 1 FAIL or refused by a gate, 2 bad usage or input, 3 INCONCLUSIVE, 4 a broker or store could not be reached.")
 public final class Hopover {
   private static final List<Class<?>> COMMANDS =
       List.of(
@@ -50,7 +51,8 @@ public final class Hopover {
           ServeCommand.class,
           MoveCommand.DrainCommand.class,
           MoveCommand.ReplayCommand.class,
-          CleanupCommand.class);
+          CleanupCommand.class,
+          CompletionCommand.class);
   private static final Duration CLEAN_UP_LIMIT = Duration.ofSeconds(60);
 
   @CommandLine.Option(
@@ -59,6 +61,12 @@ public final class Hopover {
       scope = ScopeType.INHERIT,
       description = "Show this help.")
   boolean help;
+
+  @CommandLine.Option(
+      names = {"-V", "--version"},
+      versionHelp = true,
+      description = "Show the version.")
+  boolean version;
 
   private Hopover() {}
 
@@ -87,17 +95,7 @@ public final class Hopover {
           "hopover: an argument is not text in this locale; set LC_ALL to an installed UTF-8 one");
       return Exit.BAD_INPUT;
     }
-    CommandLine hopover = new CommandLine(new Hopover());
-    // Setting up every command takes longer than the quick ones run.
-    List<Class<?>> named =
-        COMMANDS.stream()
-            .filter(
-                command ->
-                    arguments.length > 0
-                        && command.getAnnotation(Command.class).name().equals(arguments[0]))
-            .toList();
-    (named.isEmpty() ? COMMANDS : named).forEach(hopover::addSubcommand);
-    return hopover
+    return commandLine(arguments.length == 0 ? "" : arguments[0])
         .registerConverter(Stage.class, converter(Stage::parse))
         .registerConverter(Duration.class, converter(Quantities::positiveDuration))
         // A customer's name may begin with @.
@@ -107,6 +105,26 @@ public final class Hopover {
         .setParameterExceptionHandler(Hopover::badUsage)
         .setExecutionExceptionHandler(Hopover::failed)
         .execute(arguments);
+  }
+
+  /**
+   * With the named command alone if there is one: setting them all up takes longer than the quick
+   * ones run.
+   */
+  static CommandLine commandLine(String name) {
+    CommandLine hopover = new CommandLine(new Hopover());
+    hopover
+        .getCommandSpec()
+        .version(
+            "hopover "
+                + requireNonNullElse(
+                    Hopover.class.getPackage().getImplementationVersion(), "unpackaged"));
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(command -> command.getAnnotation(Command.class).name().equals(name))
+            .toList();
+    (named.isEmpty() ? COMMANDS : named).forEach(hopover::addSubcommand);
+    return hopover;
   }
 
   /** Ctrl-C and SIGTERM interrupt the command, so that it closes its journal and cleans up. */

@@ -16,6 +16,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "sandbox",
     description = "Start or stop real brokers on this machine.",
+    footer = "%nExample: hopover sandbox start --dir play",
     subcommands = {SandboxCommand.Start.class, SandboxCommand.Stop.class})
 final class SandboxCommand {
 

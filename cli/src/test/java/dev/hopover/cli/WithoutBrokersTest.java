@@ -12,15 +12,18 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
 
 @Timeout(120)
 class WithoutBrokersTest {
@@ -183,6 +186,17 @@ class WithoutBrokersTest {
                 "shadow"))
         .isEqualTo(2);
     assertThat(err.toString()).contains("LC_ALL");
+  }
+
+  @Test
+  void everyCommandsHelpHasAnExample() {
+    Queue<CommandLine> commands = new ArrayDeque<>(List.of(Hopover.commandLine("")));
+    while (!commands.isEmpty()) {
+      CommandLine command = commands.remove();
+      assertThat(command.getUsageMessage())
+          .containsPattern("(?s)Examples?:.*" + command.getCommandSpec().qualifiedName());
+      commands.addAll(command.getSubcommands().values());
+    }
   }
 
   @Test

@@ -78,6 +78,8 @@ public final class JournalReader {
       // The next file's block numbers show what is missing.
     } catch (IOException e) {
       throw StoredJournal.unreadable(part.file(), e);
+    } catch (IndexOutOfBoundsException e) {
+      throw StoredJournal.foreign(part.file());
     }
   }
 

@@ -4,6 +4,7 @@ import dev.hopover.Lane;
 import dev.hopover.StreamId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -87,7 +88,7 @@ public final class RecordCursor {
       at += fields.signed();
       lengthAt = fields.position;
       int length = fields.count();
-      fields.end = fields.position + length;
+      fields.end = Objects.checkFromIndexSize(fields.position, length, limit) + length;
       streamNumber = type.isOfMessage() ? fields.count() : 0;
       fieldsAt = fields.position;
       if (!type.isDefinition()) {

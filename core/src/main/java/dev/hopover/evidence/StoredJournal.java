@@ -98,6 +98,8 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
       RecordCursor record = new RecordCursor(new Glossaries());
       record.begin(first.records().array(), first.records().capacity());
       return record.next() && record.event() instanceof Opened opened ? opened : null;
+    } catch (IndexOutOfBoundsException e) {
+      throw foreign(file);
     }
   }
 
@@ -123,6 +125,13 @@ public record StoredJournal(long id, Origin origin, List<Part> parts) {
           file, format, Block.FORMAT);
     }
     return InputStream.nullInputStream();
+  }
+
+  /** Its checksums fit, so it is not damaged. */
+  static BadInputException foreign(Path file) {
+    return new BadInputException(
+        "%s has records that this Hopover does not know; upgrade Hopover, or move the file away",
+        file);
   }
 
   static UnreachableException unreadable(Path path, Exception cause) {

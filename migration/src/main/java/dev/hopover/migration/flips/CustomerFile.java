@@ -10,7 +10,10 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.yaml.snakeyaml.reader.UnicodeReader;
@@ -18,6 +21,9 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 /** A list of customers, one on each line, as an editor, a spreadsheet or a query saves it. */
 public final class CustomerFile {
   private static final int MAX_BYTES = 64 << 20;
+
+  private static final Pattern HEADING =
+      Pattern.compile("(?i)\"?((customer|tenant|account|client)s?([ _-]?(id|name)s?)?|id|name)\"?");
 
   private CustomerFile() {}
 
@@ -33,12 +39,17 @@ public final class CustomerFile {
           new BufferedReader(new UnicodeReader(new ByteArrayInputStream(content)))
               .lines()
               .map(StringUtils::strip)
-              .toList();
+              .collect(Collectors.toCollection(ArrayList::new));
     } catch (IOException | UncheckedIOException e) {
       throw new BadInputException(
           "cannot read %s (%s); check the path, and save it as UTF-8",
           file, HopoverException.reason(e));
     }
+    lines.stream()
+        .filter(line -> !line.isEmpty())
+        .findFirst()
+        .filter(HEADING.asMatchPredicate())
+        .ifPresent(heading -> lines.set(lines.indexOf(heading), ""));
     List<String> filled = lines.stream().filter(line -> !line.isEmpty()).toList();
     if (filled.isEmpty()) {
       throw new BadInputException("%s names no customer; put one on each line", file);

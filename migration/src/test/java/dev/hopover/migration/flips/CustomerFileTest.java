@@ -29,6 +29,7 @@ class CustomerFileTest {
         mark
             + String.join(
                 lineEnd.translateEscapes(),
+                "Customer ID",
                 "acme",
                 "",
                 " Müller\t",
