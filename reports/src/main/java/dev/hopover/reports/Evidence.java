@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hopover.StreamId;
 import dev.hopover.Threads;
+import dev.hopover.UnreachableException;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.Glossaries;
 import dev.hopover.evidence.MessageEvent;
@@ -18,6 +19,7 @@ import java.util.Queue;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
@@ -102,7 +104,7 @@ public final class Evidence implements AutoCloseable {
             .map(shard -> CompletableFuture.supplyAsync(() -> shard.readNew(journals), threads))
             .toList();
     try {
-      Threads.result(CompletableFuture.allOf(readings.toArray(CompletableFuture<?>[]::new)));
+      await(CompletableFuture.allOf(readings.toArray(CompletableFuture<?>[]::new)));
     } catch (RuntimeException e) {
       // A block may have been taken in half.
       forget();
@@ -144,7 +146,7 @@ public final class Evidence implements AutoCloseable {
     Queue<CompletableFuture<List<Fate>>> running = new ArrayDeque<>();
     for (int next = 0; next < keys.size() || !running.isEmpty(); ) {
       if (next == keys.size() || running.size() > THREADS) {
-        Threads.result(running.remove()).forEach(sink);
+        await(running.remove()).forEach(sink);
         continue;
       }
       int first = next;
@@ -181,6 +183,21 @@ public final class Evidence implements AutoCloseable {
       }
     }
     return fates;
+  }
+
+  /** Large evidence takes minutes, which Ctrl-C should not have to wait for. */
+  private static <T> T await(CompletableFuture<T> work) {
+    try {
+      if (Thread.interrupted()) {
+        throw new InterruptedException();
+      }
+      return work.get();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new UnreachableException(e, "reading the evidence was interrupted");
+    } catch (ExecutionException e) {
+      return Threads.result(work);
+    }
   }
 
   private boolean canFollow(StoredJournal journal) {
