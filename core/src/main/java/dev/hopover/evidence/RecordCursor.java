@@ -57,6 +57,15 @@ public final class RecordCursor {
     return onlyStream != null ? onlyStream : streams.get(streamNumber);
   }
 
+  /** The same, for keeping: a fleet has a million streams, and far fewer customers. */
+  public StreamId streamToKeep() {
+    StreamId stream = stream();
+    StreamId kept =
+        new StreamId(stream.publisher(), stream.route(), glossaries.shared(stream.customer()));
+    streams.set(streamNumber, kept);
+    return kept;
+  }
+
   public long sequence() {
     fields.position = fieldsAt;
     return fields.number();

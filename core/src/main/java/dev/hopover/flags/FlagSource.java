@@ -1,5 +1,6 @@
 package dev.hopover.flags;
 
+import dev.hopover.UnreachableException;
 import org.jspecify.annotations.Nullable;
 
 /**

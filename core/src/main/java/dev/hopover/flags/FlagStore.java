@@ -1,5 +1,6 @@
 package dev.hopover.flags;
 
+import dev.hopover.UnreachableException;
 import dev.hopover.config.Config;
 import java.nio.file.Path;
 import java.util.List;

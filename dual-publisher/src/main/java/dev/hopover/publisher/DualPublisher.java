@@ -10,6 +10,7 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.StreamId;
 import dev.hopover.Threads;
+import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Embedding;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.Journal;

@@ -25,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -138,9 +139,15 @@ public final class Evidence implements AutoCloseable {
    */
   void forEachFate(Function<String, Classifier> classifiers, Consumer<Fate> sink) {
     List<Segment.Key> keys =
-        shards.stream()
-            .flatMap(shard -> shard.segments.keys().stream())
-            .distinct()
+        IntStream.range(0, shards.size())
+            .boxed()
+            .flatMap(
+                index ->
+                    shards.get(index).segments.keys().stream()
+                        .filter(
+                            key ->
+                                shards.subList(0, index).stream()
+                                    .noneMatch(earlier -> earlier.segments.keys().contains(key))))
             .sorted(Segment.Key.ORDER)
             .toList();
     Queue<CompletableFuture<List<Fate>>> running = new ArrayDeque<>();

@@ -71,7 +71,7 @@ final class Segments implements AutoCloseable {
       segment =
           wanted.test(record.stream())
               ? segments.computeIfAbsent(
-                  new Segment.Key(record.stream(), number),
+                  new Segment.Key(record.streamToKeep(), number),
                   key -> new Segment(key.stream(), key.number()))
               : SKIPPED;
       latest[stream] = segment;

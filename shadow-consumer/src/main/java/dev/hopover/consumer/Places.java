@@ -1,6 +1,7 @@
 package dev.hopover.consumer;
 
 import dev.hopover.Lane;
+import dev.hopover.UnreachableException;
 import java.util.Collection;
 
 /**

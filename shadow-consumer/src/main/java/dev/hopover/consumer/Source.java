@@ -1,5 +1,7 @@
 package dev.hopover.consumer;
 
+import dev.hopover.UnreachableException;
+
 /** Feeds one lane from one broker, at most its prefetch ahead of the workers. */
 interface Source {
   /**
