@@ -29,9 +29,8 @@ import dev.hopover.migration.relay.Relay;
 import dev.hopover.migration.topology.Topology.QueueSpec;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -184,9 +183,9 @@ final class Mover implements AutoCloseable {
     }
   }
 
-  /** Of the topics, those on which the subscription has a backlog, with its entries. */
-  Map<String, Long> withBacklog(List<String> topics, String subscription) {
-    Map<String, Long> backlogs = new LinkedHashMap<>();
+  /** Of the topics, those on which the subscription has a backlog. */
+  List<String> withBacklog(List<String> topics, String subscription) {
+    List<String> waiting = new ArrayList<>();
     pulsar
         .callEach(
             topics,
@@ -197,8 +196,8 @@ final class Mover implements AutoCloseable {
                 Optional.ofNullable(statistics.getSubscriptions().get(subscription))
                     .map(SubscriptionStats::getMsgBacklog)
                     .filter(entries -> entries > 0)
-                    .ifPresent(entries -> backlogs.put(topic, entries)));
-    return backlogs;
+                    .ifPresent(entries -> waiting.add(topic)));
+    return waiting;
   }
 
   @Override

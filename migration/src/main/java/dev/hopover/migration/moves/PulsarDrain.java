@@ -35,7 +35,7 @@ record PulsarDrain(Movers movers, Mover mover) {
                     .toList();
     for (Lane lane : route.lanes(Broker.PULSAR, List.of(Role.LIVE))) {
       Subscriber subscriber = route.subscriber(lane.subscriber());
-      for (String topic : mover.withBacklog(theirs, subscriber.subscription()).keySet()) {
+      for (String topic : mover.withBacklog(theirs, subscriber.subscription())) {
         if (shared && !movers.areEveryone()) {
           mover.tally.refuse(route, topic, null, Movers.SHARED);
         } else {
@@ -53,11 +53,9 @@ record PulsarDrain(Movers movers, Mover mover) {
         }
       }
       for (String topic :
-          mover
-              .withBacklog(
-                  all.stream().filter(route.topic().retryMatcher(lane)).toList(),
-                  subscriber.subscription())
-              .keySet()) {
+          mover.withBacklog(
+              all.stream().filter(route.topic().retryMatcher(lane)).toList(),
+              subscriber.subscription())) {
         drain(topic, subscriber, SubscriptionType.Shared);
       }
     }

@@ -200,11 +200,9 @@ public record Replay(
       String subscription = route.subscriber(lane.subscriber()).subscription();
 
       for (String topic :
-          mover
-              .withBacklog(
-                  topics.stream().filter(route.topic().deadLetterMatcher(lane)).toList(),
-                  subscription)
-              .keySet()) {
+          mover.withBacklog(
+              topics.stream().filter(route.topic().deadLetterMatcher(lane)).toList(),
+              subscription)) {
         mover.sift(
             route,
             topic,
