@@ -57,7 +57,11 @@ public final class Words {
     return rounded(amount) + " " + unit;
   }
 
-  /** Like "'a', 'b' and 7 more". */
+  /** Like "'a', 'b', 'c' and 7 more". */
+  public static String some(Collection<String> names) {
+    return some(names, 3);
+  }
+
   public static String some(Collection<String> names, int shown) {
     return names.stream()
             .limit(shown)
@@ -68,6 +72,11 @@ public final class Words {
 
   public static String number(long count) {
     return String.format(Locale.ROOT, "%,d", count);
+  }
+
+  /** Like "1 copy" or "2,000 copies". */
+  public static String count(long count, String singular) {
+    return number(count) + " " + (count == 1 ? singular : singular.replaceFirst("y$", "ie") + "s");
   }
 
   public static String percent(double share) {

@@ -32,11 +32,10 @@ final class CollectCommand extends Subcommand {
     print(
         harvest,
         () ->
-            "Collected %s bytes of %s %s into %s.%s"
+            "Collected %s bytes of %s into %s.%s"
                 .formatted(
                     Words.number(harvest.bytes()),
-                    Words.number(harvest.journals()),
-                    harvest.journals() == 1 ? "journal" : "journals",
+                    Words.count(harvest.journals(), "journal"),
                     harvest.directory(),
                     harvest.skipped() == 0
                         ? ""

@@ -75,8 +75,7 @@ abstract class MoveCommand extends Subcommand {
   }
 
   private static String amount(long moved, long delayed) {
-    return Words.number(moved)
-        + (moved == 1 ? " message" : " messages")
+    return Words.count(moved, "message")
         + (delayed == 0 ? "" : ", " + Words.number(delayed) + " of them not yet due");
   }
 

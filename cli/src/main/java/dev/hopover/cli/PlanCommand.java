@@ -61,7 +61,7 @@ final class PlanCommand extends Subcommand {
       throw new BadInputException(
           "name a definitions export, the management API's URL, or with -c a configuration; see 'hopover plan --help'");
     } else if (source == null) {
-      vhosts = List.of(Definitions.fetch(new RabbitHttp(config().rabbitmq())));
+      vhosts = List.of(Definitions.fetch(config()));
     } else if (source.contains("://")) {
       RabbitSettings settings = RabbitSettings.of("amqp://localhost", source);
       RabbitHttp http = new RabbitHttp(settings);

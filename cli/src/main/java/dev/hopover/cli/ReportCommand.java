@@ -66,7 +66,8 @@ final class ReportCommand extends Subcommand {
     if (Files.notExists(config.evidence())) {
       progress("There is no evidence folder at " + config.evidence() + ".");
     }
-    Report report = Comparison.report(config, new Selection(since, null, customer, null));
+    Report report =
+        Comparison.report(config, new Selection(since, null, customer, null)).using(configFile);
     Page page = earlier == null ? Page.of(report, config) : Page.of(report, config).beside(earlier);
     Path html = ReportFiles.write(page, out);
     if (printed == Format.MARKDOWN) {

@@ -28,8 +28,7 @@ final class ShadowCommand extends Subcommand {
     try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar());
         Shadowing shadowing = Shadowing.start(config, pulsar)) {
       progress(
-          "Consuming the shadow copies of %d %s. Ctrl-C stops."
-              .formatted(routes, routes == 1 ? "route" : "routes"));
+          "Consuming the shadow copies of " + Words.count(routes, "route") + ". Ctrl-C stops.");
       Threads.Repeating ticker =
           Threads.repeat("progress", PROGRESS_INTERVAL, () -> progress(summary(shadowing.acked())));
       try (ticker) {

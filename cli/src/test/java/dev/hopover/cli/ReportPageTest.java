@@ -236,7 +236,7 @@ class ReportPageTest {
     tab.open(directory.resolve("run/report.html").toUri().toString());
 
     assertThat(markdown)
-        .startsWith("## ✓ PASS: All 2 customers are ready")
+        .startsWith("## ✓ PASS: Both customers are ready")
         .contains("| Pulsar: lost | 3 | 0 | -100% |");
     assertThat(tab.texts("#comparison tr"))
         .contains("VerdictFAILPASS", "Pulsar: delivered406300-26.1%");

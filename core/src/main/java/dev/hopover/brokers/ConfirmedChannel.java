@@ -66,7 +66,7 @@ public final class ConfirmedChannel {
     channel.addShutdownListener(this::closed);
   }
 
-  public boolean isOpen() {
+  boolean isOpen() {
     return channel.isOpen();
   }
 

@@ -132,7 +132,7 @@ public final class Connections {
    * On reconnecting, a producer sends again what was not confirmed. This client's producers wait
    * some seconds first, and so can be closed in time.
    */
-  public static PulsarClient pulsarSlowToReconnect(PulsarSettings settings) {
+  static PulsarClient pulsarSlowToReconnect(PulsarSettings settings) {
     return pulsar(
         settings,
         builder ->

@@ -56,6 +56,19 @@ public record Contents(
         message.getKey());
   }
 
+  public static @Nullable Stamp stampOf(Delivery message) {
+    return Stamp.parse(header(message, Stamp.HEADER));
+  }
+
+  public static @Nullable Stamp stampOf(Message<?> message) {
+    return Stamp.parse(message.getProperty(Stamp.HEADER));
+  }
+
+  /** Pulsar's client gives null for an empty one. */
+  public static byte[] payloadOf(Message<?> message) {
+    return requireNonNullElse(message.getData(), new byte[0]);
+  }
+
   public static @Nullable String header(Delivery message, String name) {
     Map<String, Object> headers = message.getProperties().getHeaders();
     return headers == null ? null : Objects.toString(headers.get(name), null);

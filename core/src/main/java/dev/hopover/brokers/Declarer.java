@@ -49,7 +49,7 @@ public final class Declarer {
     }
   }
 
-  public void exchangeIfMissing(String name, ExchangeType type) throws IOException {
+  void exchangeIfMissing(String name, ExchangeType type) throws IOException {
     if (!exists(on -> on.exchangeDeclarePassive(name))) {
       channel().exchangeDeclare(name, Words.of(type), true);
     }

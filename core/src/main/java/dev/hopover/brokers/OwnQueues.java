@@ -75,7 +75,11 @@ public final class OwnQueues {
 
   /** Holds what 'hopover mirror' has yet to take. */
   public String tap(Route route) {
-    return prefix + "mirror." + route.name();
+    return tapPrefix() + route.name();
+  }
+
+  public String tapPrefix() {
+    return prefix + "mirror.";
   }
 
   public String deadLetters(Route route, Lane lane) {
@@ -107,7 +111,7 @@ public final class OwnQueues {
   }
 
   /** Lets the ladders reach a live queue that Hopover has declared. */
-  public void bindByName(Channel channel, String queue) throws IOException {
+  void bindByName(Channel channel, String queue) throws IOException {
     if (rehearsal) {
       channel.exchangeDeclare(
           byName(), "direct", true, false, Map.of("alternate-exchange", NOWHERE));
@@ -130,7 +134,7 @@ public final class OwnQueues {
   }
 
   /** For a live queue that Hopover declares. */
-  public Map<String, Object> liveArguments(Route route) {
+  Map<String, Object> liveArguments(Route route) {
     Map<String, Object> arguments = new HashMap<>(rehearsal ? sealed() : Map.of());
     arguments.put("x-queue-type", Words.of(route.rabbitmq().queueType()));
     Duration ttl = route.rabbitmq().ttl();

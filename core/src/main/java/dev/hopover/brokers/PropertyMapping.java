@@ -126,7 +126,7 @@ public final class PropertyMapping {
     return orderingKey == null ? copy : copy.key(orderingKey);
   }
 
-  public static Map<String, String> toPulsar(AMQP.BasicProperties amqp) {
+  static Map<String, String> toPulsar(AMQP.BasicProperties amqp) {
     Map<String, String> pulsar = new HashMap<>();
     for (Field field : FIELDS) {
       Object value = field.getter().apply(amqp);
@@ -201,7 +201,7 @@ public final class PropertyMapping {
   }
 
   /** Whether a header's value is a String, or stands for one. */
-  public static boolean isText(@Nullable Object value) {
+  static boolean isText(@Nullable Object value) {
     return value instanceof String
         || (value instanceof LongString text
             && Arrays.equals(text.getBytes(), text.toString().getBytes(UTF_8)));

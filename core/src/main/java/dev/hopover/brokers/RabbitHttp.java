@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where RabbitMQ's management API is, how to sign in, and how to read from it. */
 public final class RabbitHttp {
-  public static final Duration TIMEOUT = Duration.ofSeconds(30);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private final RabbitSettings settings;
   private final URI management;

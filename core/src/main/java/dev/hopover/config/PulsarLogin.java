@@ -14,7 +14,7 @@ public record PulsarLogin(String plugin, String parameters) {
   }
 
   /** Each client needs its own, and closes it. */
-  public Authentication create() {
+  Authentication create() {
     try {
       return AuthenticationFactory.create(plugin, parameters);
     } catch (PulsarClientException | RuntimeException e) {

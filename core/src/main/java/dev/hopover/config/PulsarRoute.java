@@ -13,5 +13,5 @@ import org.jspecify.annotations.Nullable;
  */
 public record PulsarRoute(
     int partitions, @Nullable Duration ttl, @Nullable Duration retention, boolean batchIndexAck) {
-  public static final PulsarRoute DEFAULT = new PulsarRoute(0, null, null, true);
+  static final PulsarRoute DEFAULT = new PulsarRoute(0, null, null, true);
 }

@@ -108,7 +108,7 @@ public final class Quantities {
   }
 
   /** Reads {@code 0.1%} or {@code 0.001} as a share from 0 to 1. */
-  public static double share(String text) {
+  static double share(String text) {
     if (text.strip().endsWith("%")) {
       return percent(text) / 100;
     }

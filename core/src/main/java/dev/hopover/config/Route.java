@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,6 +98,14 @@ public record Route(
   /** Whether the routing key decides which subscribers get a message. */
   public boolean hasBindings() {
     return !subscribers.get(0).bindings().isEmpty();
+  }
+
+  /** Its own routing key, and its subscribers' bindings. */
+  public List<Template> routingKeys() {
+    return Stream.concat(
+            Stream.ofNullable(rabbitmq.routingKey()),
+            subscribers.stream().flatMap(subscriber -> subscriber.bindings().stream()))
+        .toList();
   }
 
   /** The names of the subscribers whose bindings take the routing key, which may be none. */

@@ -182,7 +182,7 @@ public final class Setting {
   }
 
   /** Hands the value, if there is one, to a builder. */
-  public void ifPresent(Consumer<String> setter) {
+  void ifPresent(Consumer<String> setter) {
     if (isPresent()) {
       as(
           text -> {

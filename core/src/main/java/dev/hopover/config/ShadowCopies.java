@@ -11,7 +11,7 @@ import dev.hopover.StreamId;
  * @param filler whether zeros take the payload's place, and headers and properties stay behind
  */
 public record ShadowCopies(double sample, boolean filler) {
-  public static final ShadowCopies ALL = new ShadowCopies(1, false);
+  static final ShadowCopies ALL = new ShadowCopies(1, false);
 
   public ShadowCopies {
     if (!(sample > 0 && sample <= 1)) {

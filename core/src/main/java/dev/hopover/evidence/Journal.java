@@ -6,6 +6,7 @@ import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Micros;
 import dev.hopover.Threads;
+import dev.hopover.UnreachableException;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.ProcessEvent.Ended;
 import dev.hopover.evidence.ProcessEvent.Gap;
@@ -125,6 +126,16 @@ public final class Journal implements AutoCloseable {
           "Cannot write evidence ({}); free space or fix the folder's permissions",
           HopoverException.reason(e));
       return false;
+    }
+  }
+
+  /** For a job whose only purpose is its evidence. */
+  public void requireWritable() {
+    if (!flush()) {
+      throw new UnreachableException(
+          null,
+          "cannot write evidence into %s; free space or fix its permissions",
+          files.directory);
     }
   }
 

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one journal's blocks into a series of files, each readable alone. Not thread-safe. */
 final class JournalFiles {
-  private final Path directory;
+  final Path directory;
   private final long id;
   private final Origin origin;
   private final long partBytes;

@@ -42,7 +42,7 @@ public record NamespaceTemplate(String tenant, Template name) {
     return isPerCustomer() ? Optional.empty() : Optional.of(qualified(role, name.toString()));
   }
 
-  public String render(Role role, Map<String, String> values) {
+  String render(Role role, Map<String, String> values) {
     String local =
         name.join(index -> Escapes.value(name.value(index, values), Escapes.NO_SEPARATOR));
     return qualified(role, isPerCustomer() ? Escapes.breakUp(RESERVED, local) : local);

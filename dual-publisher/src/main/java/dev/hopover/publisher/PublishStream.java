@@ -4,6 +4,7 @@ import dev.hopover.BadInputException;
 import dev.hopover.StreamId;
 import dev.hopover.config.RabbitRoute.Delays;
 import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
 import dev.hopover.names.Template;
 import java.util.HashMap;
 import java.util.List;
@@ -31,17 +32,14 @@ final class PublishStream {
     List<String> subscribers = route.subscriberNames();
     everyone = new Audience(subscribers, subscribers);
     plainAddress = new Address(route, Map.of(Template.CUSTOMER, id.customer()));
-    Stream.concat(
-            route.subscribers().stream()
-                .flatMap(
-                    subscriber ->
-                        Stream.concat(
-                            Stream.of(subscriber.queue()), subscriber.bindings().stream())),
+    Stream.of(
+            route.subscribers().stream().map(Subscriber::queue),
+            route.routingKeys().stream(),
             Stream.of(
                 route.topic().name(),
                 route.rabbitmq().exchange(),
-                route.rabbitmq().routingKey(),
                 route.rabbitmq().delays() instanceof Delays.DelayQueue queue ? queue.name() : null))
+        .flatMap(templates -> templates)
         .filter(Objects::nonNull)
         .forEach(template -> variables.addAll(template.variables()));
     variables.remove(Template.CUSTOMER);

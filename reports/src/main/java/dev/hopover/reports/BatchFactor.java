@@ -45,9 +45,9 @@ final class BatchFactor {
                 "On %s, Pulsar reported a backlog of %s at %s, when %s waited (%s): a factor of %s."
                     .formatted(
                         rules.name(),
-                        Phrases.count(entries, "entry"),
+                        Words.count(entries, "entry"),
                         Phrases.moment(worst.epochMillis() * 1000),
-                        Phrases.count(worst.messages(), "message"),
+                        Words.count(worst.messages(), "message"),
                         backlog.accuracy().replace('-', ' '),
                         Words.rounded(factor)),
                 "Pulsar's msgBacklog counts entries, and a whole batch is one entry.",

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hopover.Broker;
 import dev.hopover.Micros;
+import dev.hopover.Words;
 import dev.hopover.evidence.MessageEvent.Published;
 import dev.hopover.reports.Fate.CopyFate;
 import java.util.List;
@@ -56,7 +57,7 @@ final class Blockage implements Watch {
                     Phrases.moment(period.from()),
                     storm
                         ? ", after "
-                            + Phrases.count(expiredBefore, "delayed message")
+                            + Words.count(expiredBefore, "delayed message")
                             + " came due within "
                             + Phrases.time(LEAD)
                         : "",
@@ -77,7 +78,7 @@ final class Blockage implements Watch {
         : " %s confirmed the %s of that time after %s on average, and at most %s."
             .formatted(
                 broker,
-                Phrases.count(times.getCount(), "message"),
+                Words.count(times.getCount(), "message"),
                 Phrases.time((long) times.getAverage()),
                 Phrases.time(times.getMax()));
   }

@@ -70,7 +70,7 @@ public final class Comparison {
   public static Report ofCustomer(Config config, Selection selection) {
     try (Evidence own = Evidence.read(config, selection.route(), selection.customer())) {
       Report alone = report(own, selection);
-      return alone.customers().stream().anyMatch(RouteComparison::leansOnPool)
+      return alone.customers().stream().anyMatch(CustomerResult::quiet)
           ? report(config, selection)
           : alone;
     }
@@ -140,6 +140,9 @@ public final class Comparison {
     }
     Tally rabbitmq = selected.total(Broker.RABBITMQ);
     Tally pulsar = selected.total(Broker.PULSAR);
+    if (pulsar.mirrored > 0) {
+      patterns.add(Taps.finding(pulsar.mirrored));
+    }
     Readiness readiness = Readiness.of(customers);
     return new Report(
         Report.VERSION,

@@ -76,7 +76,7 @@ record CountFindings(
           "not-observed",
           broker == Broker.PULSAR,
           broker,
-          broker + ": not observed, for " + Phrases.count(copies, "copy") + ".",
+          broker + ": not observed, for " + Words.count(copies, "copy") + ".",
           cause.explanation,
           cause.nextStep);
     }
@@ -84,7 +84,7 @@ record CountFindings(
     String what =
         count == Count.DUPLICATES
             ? "%s: acked messages came back as %s"
-                .formatted(broker, Phrases.count(copies, "duplicate"))
+                .formatted(broker, Words.count(copies, "duplicate"))
             : what(count, copies);
     String lost =
         count == Count.REDELIVERED && total.get(Count.LOST, Count.OVERDUE, Count.UNVERIFIED) == 0
@@ -135,6 +135,6 @@ record CountFindings(
             .formatted(
                 hit.get(0).customer(),
                 hit.get(0).route(),
-                others == 0 ? "" : " and " + Phrases.count(others, "other customer"));
+                others == 0 ? "" : " and " + Words.count(others, "other customer"));
   }
 }

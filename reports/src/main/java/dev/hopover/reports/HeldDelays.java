@@ -70,7 +70,7 @@ final class HeldDelays implements Watch {
                 .formatted(
                     rules.name(),
                     Words.number(held),
-                    Phrases.count(delayed, "delayed message"),
+                    Words.count(delayed, "delayed message"),
                     Phrases.time(longestHeld),
                     pulsar),
             "RabbitMQ expires only the message at the head of the delay queue, so a short delay waits for every longer one before it. Pulsar keeps each one's time, to within a second.",

@@ -3,6 +3,7 @@ package dev.hopover.reports;
 import dev.hopover.Stage;
 import dev.hopover.Words;
 import dev.hopover.reports.Report.CustomerResult;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -29,7 +30,7 @@ public record NextStep(String what, String command) {
 
   static NextStep after(
       List<CustomerResult> rows, Verdict verdict, boolean rehearsal, Duration window) {
-    String where = rehearsal ? ", in the run's folder" : "";
+
     String since =
         window.equals(Selection.DEFAULT_WINDOW)
             ? ""
@@ -51,7 +52,7 @@ public record NextStep(String what, String command) {
           Collections.max(deciding, Comparator.comparingLong(row -> row.pulsar().get(count)));
       if (worst.pulsar().get(count) > 0 && worst.pulsar().observed()) {
         return new NextStep(
-            "List the " + count.label() + " messages of the customer who has most" + where,
+            "List the " + count.label() + " messages of the customer who has most",
             "hopover trace --customer"
                 + argument(worst.customer())
                 + " --outcome "
@@ -62,11 +63,17 @@ public record NextStep(String what, String command) {
     }
     return verdict == Verdict.FAIL
         ? new NextStep(
-            "See what waits, and whether it drains" + where,
+            "See what waits, and whether it drains",
             "hopover backlog --route " + deciding.get(0).route())
         : new NextStep(
             "Keep the shadow consumers running, and report again after more traffic",
             "hopover shadow");
+  }
+
+  NextStep using(Path configFile) {
+    return configFile.equals(Path.of("hopover.yaml"))
+        ? this
+        : new NextStep(what, command + " --config" + argument(configFile.toString()));
   }
 
   private static NextStep onward(CustomerResult last) {
@@ -84,7 +91,7 @@ public record NextStep(String what, String command) {
 
   /** For a POSIX shell. After an equals sign, a name cannot be taken for an option. */
   private static String argument(String text) {
-    return text.matches("\\w[\\w.-]*")
+    return text.matches("[\\w/][\\w./-]*")
         ? " " + text
         : "='" + Words.printable(text).replace("'", "'\\''") + "'";
   }

@@ -70,7 +70,7 @@ final class Outage implements Watch {
                         : ", and " + Words.number(harm.get(Count.SHED)) + " shadow copies shed",
                     Words.number(harm.get(Count.LOST)),
                     unverified == 0 ? "" : ", " + Words.number(unverified) + " unverified",
-                    Phrases.count(harm.get(Count.DUPLICATES), "duplicate")),
+                    Words.count(harm.get(Count.DUPLICATES), "duplicate")),
             "The broker restarted, or the network to it failed"
                 + (broker == Broker.PULSAR ? ", or a topic moved to another broker." : "."),
             harm.get(Count.FAILED, Count.UNKNOWN) == 0

@@ -27,11 +27,4 @@ final class Phrases {
   static String time(long micros) {
     return Words.of(Micros.toDuration(micros));
   }
-
-  /** Like "1 copy" or "2,000 copies". */
-  static String count(long count, String singular) {
-    return Words.number(count)
-        + " "
-        + (count == 1 ? singular : singular.replaceFirst("y$", "ie") + "s");
-  }
 }

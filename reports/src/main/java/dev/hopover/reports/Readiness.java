@@ -68,7 +68,9 @@ public record Readiness(long ready, long blocked, long shortOfEvidence, long not
 
   private static String share(long some, long all) {
     if (some == all) {
-      return all == 1 ? "The one customer is" : "All " + Words.number(all) + " customers are";
+      return all == 1
+          ? "The one customer is"
+          : all == 2 ? "Both customers are" : "All " + Words.number(all) + " customers are";
     }
     return Words.number(some)
         + " of "

@@ -1,7 +1,10 @@
 package dev.hopover.reports;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.hopover.Broker;
 import dev.hopover.Stage;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +40,27 @@ public record Report(
   /** The verdict in a sentence. */
   public String sentence() {
     return readiness.sentence(mirrored);
+  }
+
+  /** With a next command that names the configuration, unless that is the default one. */
+  public Report using(Path configFile) {
+    return new Report(
+        version,
+        verdict,
+        summary,
+        readiness,
+        next.using(configFile),
+        window,
+        rehearsal,
+        mirrored,
+        totals,
+        findings,
+        lag,
+        timeline,
+        examples,
+        brokers,
+        routes,
+        customers);
   }
 
   /** ISO-8601 instants. The second is the evidence's last moment. */
@@ -77,7 +101,8 @@ public record Report(
    * One customer on one route.
    *
    * @param stage of the customer's latest message
-   * @param pooled whether the customer is too quiet to judge alone, and passed with the route
+   * @param quiet whether the customer has too few copies to judge alone, so that the route's pool
+   *     decides
    * @param subscribers empty if the route has only one
    */
   public record CustomerResult(
@@ -85,11 +110,17 @@ public record Report(
       String route,
       Stage stage,
       Verdict verdict,
-      boolean pooled,
+      @JsonIgnore boolean quiet,
       List<String> reasons,
       Counts rabbitmq,
       Counts pulsar,
-      List<SubscriberResult> subscribers) {}
+      List<SubscriberResult> subscribers) {
+    /** Whether it passed with the route. */
+    @JsonProperty
+    public boolean pooled() {
+      return quiet && verdict == Verdict.PASS;
+    }
+  }
 
   /** How one subscriber's confirmed copies ended. */
   public record SubscriberResult(String subscriber, Counts rabbitmq, Counts pulsar) {}

@@ -16,7 +16,6 @@ import org.jspecify.annotations.Nullable;
  * Judges one route's customers, each alone and all pooled. It keeps one customer open at a time.
  */
 final class RouteComparison {
-  private static final String POOL_FAILS = "the route's pooled evidence does not pass either: ";
 
   final Tallies pooled;
   final Tallies selected;
@@ -30,7 +29,7 @@ final class RouteComparison {
   private final Taps.Overflow overflow;
   private final WorkTimes workTimes = new WorkTimes();
   private final List<Watch> watches;
-  private final List<Judged> judged = new ArrayList<>();
+  private final List<CustomerResult> judged = new ArrayList<>();
   private @Nullable Ledger open;
   private @Nullable StreamId lastStream;
   private long lastSequence;
@@ -63,11 +62,6 @@ final class RouteComparison {
     slowLane = new SlowLane(rules, observations);
     overflow = observations.taps.since(rules.name(), scope.from());
     watches = List.of(new Stalls(rules, observations), new HeldDelays(rules));
-  }
-
-  static boolean leansOnPool(CustomerResult result) {
-    return result.pooled()
-        || result.reasons().stream().anyMatch(reason -> reason.startsWith(POOL_FAILS));
   }
 
   /** A customer's messages have to come together. */
@@ -126,11 +120,8 @@ final class RouteComparison {
                 pooled.total(Broker.RABBITMQ).toCounts(), pooled.total(Broker.PULSAR).toCounts()),
             subscribers(pooled)));
     judged.forEach(
-        customer ->
-            customers.add(customer.quiet() ? withPool(customer.alone(), pool) : customer.alone()));
-    long mirrored = selected.total(Broker.PULSAR).mirrored;
-    if (mirrored > 0) {
-      findings.add(Taps.finding(rules.name(), mirrored));
+        customer -> customers.add(customer.quiet() ? withPool(customer, pool) : customer));
+    if (selected.total(Broker.PULSAR).mirrored > 0) {
       selected
           .publishing(Broker.PULSAR)
           .add(Count.SHED, overflow.dropped(), Cause.TAP_OVERFLOW.text);
@@ -186,18 +177,16 @@ final class RouteComparison {
             : List.of(
                 judgement.reasons().get(0) + " (no copy went to Pulsar; set the stage to shadow)");
     judged.add(
-        new Judged(
-            new CustomerResult(
-                ledger.customer,
-                rules.name(),
-                ledger.stage(),
-                judgement.verdict(),
-                false,
-                reasons,
-                ledger.tallies.total(Broker.RABBITMQ).toCounts(),
-                pulsar,
-                ledger.tallies.subscribers().size() < 2 ? List.of() : subscribers(ledger.tallies)),
-            judgement.quiet()));
+        new CustomerResult(
+            ledger.customer,
+            rules.name(),
+            ledger.stage(),
+            judgement.verdict(),
+            judgement.quiet(),
+            reasons,
+            ledger.tallies.total(Broker.RABBITMQ).toCounts(),
+            pulsar,
+            ledger.tallies.subscribers().size() < 2 ? List.of() : subscribers(ledger.tallies)));
   }
 
   private static List<Report.SubscriberResult> subscribers(Tallies tallies) {
@@ -216,13 +205,15 @@ final class RouteComparison {
     List<String> reasons =
         passes
             ? List.of("passes on the route's pooled evidence: it has too few copies to judge alone")
-            : List.of(alone.reasons().get(0), POOL_FAILS + pool.reasons().get(0));
+            : List.of(
+                alone.reasons().get(0),
+                "the route's pooled evidence does not pass either: " + pool.reasons().get(0));
     return new CustomerResult(
         alone.customer(),
         alone.route(),
         alone.stage(),
         passes ? Verdict.PASS : alone.verdict(),
-        passes,
+        true,
         reasons,
         alone.rabbitmq(),
         alone.pulsar(),
@@ -250,6 +241,4 @@ final class RouteComparison {
     String only = scope.selection().customer();
     return only == null || only.equals(customer);
   }
-
-  private record Judged(CustomerResult alone, boolean quiet) {}
 }

@@ -124,7 +124,7 @@ final class SlowLane {
                         customers.get(0).customer(),
                         behind(customers.subList(1, customers.size()))),
                 "More was sent than the route's consumers can handle, with %s busy on average, as when a campaign goes down a lane meant for single sends."
-                    .formatted(Phrases.count(Math.round(workers), "worker")),
+                    .formatted(Words.count(Math.round(workers), "worker")),
                 "Send campaigns down a route of their own, with more workers and a larger prefetch, or give this one more."));
   }
 
@@ -146,8 +146,8 @@ final class SlowLane {
             all ->
                 " %s of %s waited behind them for more than %s, and up to %s."
                     .formatted(
-                        Phrases.count(all.copies(), "message"),
-                        Phrases.count(others.size(), "other customer"),
+                        Words.count(all.copies(), "message"),
+                        Words.count(others.size(), "other customer"),
                         Phrases.time(rules.lagLimit()),
                         Phrases.time(all.longest())))
         .orElse("");

@@ -88,7 +88,7 @@ final class Stalls implements Watch {
                 stuck.size() == 1 ? "" : " and " + Words.number(stuck.size() - 1) + " more",
                 Phrases.moment(first.since()),
                 Phrases.time(observations.now() - first.since()),
-                Phrases.count(
+                Words.count(
                     stuck.stream().mapToLong(destination -> destination.due).sum(), "due message")),
         attached
             ? "A consumer was attached, so its handlers hung, or the broker stopped sending to it."

@@ -1,6 +1,7 @@
 package dev.hopover.reports;
 
 import dev.hopover.Broker;
+import dev.hopover.Words;
 import dev.hopover.evidence.ProcessEvent.Tapped;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -19,13 +20,13 @@ final class Taps {
     }
   }
 
-  static Finding finding(String route, long messages) {
+  static Finding finding(long messages) {
     return new Finding(
         "mirror",
         false,
         Broker.PULSAR,
-        "On %s, %s came through the mirror. Delays are untested, and this evidence permits no cutover."
-            .formatted(route, Phrases.count(messages, "message")),
+        "%s came through the mirror. Delays are untested, and this evidence permits no cutover."
+            .formatted(Words.count(messages, "message")),
         "A mirror sees a message only after its delay, and the application that it mirrors reads no flags.",
         "Publish through the library, whose evidence counts for the gates.");
   }

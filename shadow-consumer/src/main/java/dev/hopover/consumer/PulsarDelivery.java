@@ -1,7 +1,5 @@
 package dev.hopover.consumer;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.hopover.Stamp;
 import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.PropertyMapping;
@@ -21,14 +19,6 @@ record PulsarDelivery(
     PulsarRequeuer requeuer,
     Room room)
     implements Delivery {
-  static @Nullable Stamp stampOf(Message<?> message) {
-    return Stamp.parse(message.getProperty(Stamp.HEADER));
-  }
-
-  static byte[] payloadOf(Message<?> message) {
-    return requireNonNullElse(message.getData(), new byte[0]);
-  }
-
   /** Pulsar counts redeliveries for each entry, and only those that a consumer asked for. */
   static boolean isResent(Message<?> message) {
     return message.getRedeliveryCount() > 0
@@ -43,7 +33,7 @@ record PulsarDelivery(
 
   @Override
   public @Nullable Stamp stamp() {
-    return stampOf(message);
+    return Contents.stampOf(message);
   }
 
   @Override
@@ -58,7 +48,7 @@ record PulsarDelivery(
 
   @Override
   public byte[] payload() {
-    return payloadOf(message);
+    return Contents.payloadOf(message);
   }
 
   @Override

@@ -9,6 +9,7 @@ import dev.hopover.Stamp;
 import dev.hopover.StreamId;
 import dev.hopover.Words;
 import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.config.Subscriber;
 import dev.hopover.names.Template;
@@ -85,7 +86,7 @@ final class QueueVetting {
     Template template = requireNonNull(setup.subscriber().queue());
     AtomicBoolean proven = new AtomicBoolean();
     return message -> {
-      Stamp stamp = template.variables().isEmpty() ? null : RabbitDelivery.stampOf(message);
+      Stamp stamp = template.variables().isEmpty() ? null : Contents.stampOf(message);
       if (stamp != null && stamp.role() == Role.LIVE && !stamp.rehearsal() && !stamp.isAdopted()) {
         StreamId stream = stamp.stream();
         if (!proven.get()) {

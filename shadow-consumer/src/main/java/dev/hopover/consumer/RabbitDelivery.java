@@ -20,13 +20,9 @@ record RabbitDelivery(
     implements Delivery {
   private static final Logger LOG = LoggerFactory.getLogger(RabbitDelivery.class);
 
-  static @Nullable Stamp stampOf(com.rabbitmq.client.Delivery message) {
-    return Stamp.parse(Contents.header(message, Stamp.HEADER));
-  }
-
   @Override
   public @Nullable Stamp stamp() {
-    return stampOf(message);
+    return Contents.stampOf(message);
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.hopover.Broker;
 import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Stamp;
+import dev.hopover.brokers.Contents;
 import dev.hopover.config.Config;
 import dev.hopover.config.Subscriber;
 import dev.hopover.evidence.ConsumerName;
@@ -56,7 +57,7 @@ public final class Recorder implements AutoCloseable {
   public Receipt received(com.rabbitmq.client.Delivery message) {
     return received(
         Broker.RABBITMQ,
-        RabbitDelivery.stampOf(message),
+        Contents.stampOf(message),
         message.getBody(),
         message.getEnvelope().isRedeliver());
   }
@@ -64,8 +65,8 @@ public final class Recorder implements AutoCloseable {
   public Receipt received(Message<?> message) {
     return received(
         Broker.PULSAR,
-        PulsarDelivery.stampOf(message),
-        PulsarDelivery.payloadOf(message),
+        Contents.stampOf(message),
+        Contents.payloadOf(message),
         PulsarDelivery.isResent(message));
   }
 

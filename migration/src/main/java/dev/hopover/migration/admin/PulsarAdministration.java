@@ -9,6 +9,7 @@ import dev.hopover.UnreachableException;
 import dev.hopover.config.Addresses;
 import dev.hopover.config.PulsarSettings;
 import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
 import dev.hopover.config.Tls;
 import dev.hopover.names.NamespaceTemplate;
 import java.net.URI;
@@ -31,6 +32,7 @@ import java.util.function.Predicate;
 import org.apache.pulsar.client.admin.GetStatsOptions;
 import org.apache.pulsar.client.admin.PulsarAdmin;
 import org.apache.pulsar.client.admin.PulsarAdminException;
+import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.client.api.PulsarClientException;
 import org.apache.pulsar.common.naming.TopicDomain;
 
@@ -169,6 +171,15 @@ public final class PulsarAdministration implements AutoCloseable {
         .filter(isOfRoute)
         .sorted()
         .toList();
+  }
+
+  /** From the start of each topic, which it creates if need be. One that exists is left alone. */
+  public void subscribe(List<String> topics, Subscriber subscriber) {
+    callEach(
+        topics,
+        (on, topic) ->
+            on.topics()
+                .createSubscriptionAsync(topic, subscriber.subscription(), MessageId.earliest));
   }
 
   @Override

@@ -6,7 +6,6 @@ import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.brokers.Provisioner;
-import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.flags.FlagStore;
@@ -20,7 +19,6 @@ import dev.hopover.migration.topology.Definitions;
 import dev.hopover.migration.topology.Topology;
 import dev.hopover.names.TopicTemplate;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +54,7 @@ public final class Cleanup implements AutoCloseable {
 
   /** With a run's configuration, only that run's. */
   public List<Remnant> find() {
-    Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
+    Topology topology = Definitions.fetch(config);
     List<Remnant> found = new ArrayList<>();
     for (String run : config.rehearsal() != null ? Set.of(config.rehearsal()) : runs(topology)) {
       found.add(ofRun(run, topology));
@@ -69,15 +67,11 @@ public final class Cleanup implements AutoCloseable {
         found.add(ofShadow(route, flags, topology));
       }
     }
-    Set<String> consumed =
-        rabbitmq.consumers().stream()
-            .map(consumer -> consumer.getQueueDetails().getName())
-            .collect(Collectors.toSet());
     return found.stream()
         .filter(remnant -> !remnant.isEmpty())
         .map(
             remnant ->
-                remnant.keptBecause() == null && isInUse(remnant, consumed)
+                remnant.keptBecause() == null && isInUse(remnant, topology)
                     ? remnant.keptFor("something is connected to them")
                     : remnant)
         .toList();
@@ -227,8 +221,8 @@ public final class Cleanup implements AutoCloseable {
         : null;
   }
 
-  private boolean isInUse(Remnant remnant, Set<String> consumed) {
-    return !Collections.disjoint(consumed, remnant.queues())
+  private boolean isInUse(Remnant remnant, Topology topology) {
+    return remnant.queues().stream().anyMatch(queue -> topology.queue(queue).consumers() > 0)
         || pulsar
             .callEach(remnant.topics(), (admin, topic) -> admin.topics().getStatsAsync(topic))
             .values()

@@ -1,11 +1,10 @@
 package dev.hopover.migration.collect;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.UnreachableException;
 import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.PulsarHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.Shipping;
@@ -146,7 +145,7 @@ public final class Collector implements AutoCloseable {
       Files.createDirectories(directory);
       Set<Path> written = new HashSet<>();
       for (Message<byte[]> message : batch) {
-        JournalChunk chunk = JournalChunk.parse(requireNonNullElse(message.getData(), new byte[0]));
+        JournalChunk chunk = JournalChunk.parse(Contents.payloadOf(message));
         if (chunk == null) {
           foreign.increment();
         } else {

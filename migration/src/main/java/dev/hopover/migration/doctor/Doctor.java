@@ -6,7 +6,6 @@ import com.rabbitmq.client.Connection;
 import dev.hopover.Role;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.PulsarFaults;
-import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.flags.FlagStore;
@@ -34,27 +33,27 @@ public final class Doctor {
   private static final int LOOKUP_SECONDS = 15;
 
   private final Config config;
-  private final Chart chart;
+  private final Checklist checklist;
   private @Nullable Release rabbitRelease;
 
   private Doctor(Config config, boolean fix) {
     this.config = config;
-    chart = new Chart(fix);
+    checklist = new Checklist(fix);
   }
 
   public static Diagnosis examine(Config config, boolean fix) {
     Doctor doctor = new Doctor(config, fix);
-    doctor.chart.reach("flag store", doctor::flagStore);
-    doctor.chart.examine("evidence folder", doctor::evidenceFolder);
+    doctor.checklist.reach("flag store", doctor::flagStore);
+    doctor.checklist.examine("evidence folder", doctor::evidenceFolder);
     doctor.rabbitmq();
     doctor.pulsar();
-    return doctor.chart.diagnosis();
+    return doctor.checklist.diagnosis();
   }
 
   private void flagStore() {
     FlagStore store = FlagStore.of(config);
     if (store.isYetToBeMade()) {
-      chart.missing(Status.PROBLEM, "the flag store " + store, store::create);
+      checklist.missing(Status.PROBLEM, "the flag store " + store, store::create);
     } else {
       store.load();
     }
@@ -66,7 +65,7 @@ public final class Doctor {
       existing = requireNonNull(existing.getParent());
     }
     if (!Files.isDirectory(existing) || !Files.isWritable(existing)) {
-      chart.problem(
+      checklist.problem(
           "Evidence cannot be written into " + config.evidence() + ".",
           "Make " + existing + " a writable folder, or set 'evidence'.");
     }
@@ -75,7 +74,7 @@ public final class Doctor {
   private void rabbitmq() {
     AtomicReference<Connection> connection = new AtomicReference<>();
     AtomicReference<Topology> topology = new AtomicReference<>();
-    if (!chart.reach(
+    if (!checklist.reach(
         "RabbitMQ",
         () ->
             connection.set(
@@ -84,17 +83,18 @@ public final class Doctor {
     }
     Connection open = requireNonNull(connection.get());
     try {
-      chart.examine("RabbitMQ's version", () -> RabbitChecks.version(Release.of(open), chart));
-      chart.examine("RabbitMQ's permissions", new RabbitPermissions(config, open, chart)::check);
-      if (chart.reach(
-          "RabbitMQ's management API",
-          () -> topology.set(Definitions.fetch(new RabbitHttp(config.rabbitmq()))))) {
-        RabbitChecks checks = new RabbitChecks(config, requireNonNull(topology.get()), chart);
-        chart.examine("queues and exchanges", checks::destinations);
-        chart.examine("policies on Hopover's queues", checks::policies);
-        chart.examine(
+      checklist.examine(
+          "RabbitMQ's version", () -> RabbitChecks.version(Release.of(open), checklist));
+      checklist.examine(
+          "RabbitMQ's permissions", new RabbitPermissions(config, open, checklist)::check);
+      if (checklist.reach(
+          "RabbitMQ's management API", () -> topology.set(Definitions.fetch(config)))) {
+        RabbitChecks checks = new RabbitChecks(config, requireNonNull(topology.get()), checklist);
+        checklist.examine("queues and exchanges", checks::destinations);
+        checklist.examine("policies on Hopover's queues", checks::policies);
+        checklist.examine(
             "ways from RabbitMQ's shadow to production",
-            new RabbitLeaks(config, requireNonNull(topology.get()), chart)::check);
+            new RabbitLeaks(config, requireNonNull(topology.get()), checklist)::check);
       }
       rabbitRelease = Release.of(open);
     } finally {
@@ -103,31 +103,31 @@ public final class Doctor {
   }
 
   private void pulsar() {
-    if (!chart.reach("Pulsar", () -> Connections.check(config.pulsar()))) {
+    if (!checklist.reach("Pulsar", () -> Connections.check(config.pulsar()))) {
       return;
     }
     if (config.pulsar().admin() == null) {
-      chart.examine("Pulsar's admin API", config.pulsar()::requireAdmin);
+      checklist.examine("Pulsar's admin API", config.pulsar()::requireAdmin);
       return;
     }
     try (PulsarAdministration pulsar = new PulsarAdministration(config.pulsar())) {
-      if (!chart.reach(
+      if (!checklist.reach(
           "Pulsar's admin API", () -> pulsar.call(admin -> admin.clusters().getClustersAsync()))) {
         return;
       }
-      PulsarDestinations destinations = new PulsarDestinations(config, pulsar, chart);
-      chart.examine("namespaces", destinations::namespaces);
-      chart.examine("Pulsar's permissions", this::lookUpTopics);
-      chart.examine("subscriptions", destinations::subscriptions);
-      chart.examine("ways from Pulsar's shadow to production", destinations::leaks);
-      PulsarSettingsChecks settings = new PulsarSettingsChecks(config, pulsar, chart);
-      chart.examine("Pulsar's version and settings", settings::version);
-      chart.examine("topic creation", settings::creation);
-      chart.examine("delayed delivery", settings::delays);
-      chart.examine("batch index ack", settings::batchIndexAck);
-      chart.examine("TTL", settings::ttl);
-      chart.examine("backlog quotas", settings::quotas);
-      chart.examine("message size", () -> settings.size(rabbitRelease));
+      PulsarDestinations destinations = new PulsarDestinations(config, pulsar, checklist);
+      checklist.examine("namespaces", destinations::namespaces);
+      checklist.examine("Pulsar's permissions", this::lookUpTopics);
+      checklist.examine("subscriptions", destinations::subscriptions);
+      checklist.examine("ways from Pulsar's shadow to production", destinations::leaks);
+      PulsarSettingsChecks settings = new PulsarSettingsChecks(config, pulsar, checklist);
+      checklist.examine("Pulsar's version and settings", settings::version);
+      checklist.examine("topic creation", settings::creation);
+      checklist.examine("delayed delivery", settings::delays);
+      checklist.examine("batch index ack", settings::batchIndexAck);
+      checklist.examine("TTL", settings::ttl);
+      checklist.examine("backlog quotas", settings::quotas);
+      checklist.examine("message size", () -> settings.size(rabbitRelease));
     }
   }
 
@@ -159,7 +159,7 @@ public final class Doctor {
           .join();
     } catch (CompletionException e) {
       if (e.getCause() instanceof PulsarClientException.AuthorizationException) {
-        chart.problem(
+        checklist.problem(
             "The login may not use " + namespace + ", or that is missing.",
             "Grant it produce and consume there, or make it an admin of the tenant.");
       } else if (!PulsarFaults.isAnswer(e)) {

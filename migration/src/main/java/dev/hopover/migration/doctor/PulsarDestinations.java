@@ -2,6 +2,7 @@ package dev.hopover.migration.doctor;
 
 import dev.hopover.Role;
 import dev.hopover.Threads;
+import dev.hopover.Words;
 import dev.hopover.brokers.Provisioner;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
@@ -17,21 +18,20 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import org.apache.pulsar.client.api.MessageId;
 
 /** Holds the routes against Pulsar's tenants, namespaces and subscriptions. */
 final class PulsarDestinations {
   private final Config config;
   private final PulsarAdministration pulsar;
-  private final Chart chart;
+  private final Checklist checklist;
   private final Namespaces maker;
   private final Provisioner provisioner;
   private final Set<String> existing = new HashSet<>();
 
-  PulsarDestinations(Config config, PulsarAdministration pulsar, Chart chart) {
+  PulsarDestinations(Config config, PulsarAdministration pulsar, Checklist checklist) {
     this.config = config;
     this.pulsar = pulsar;
-    this.chart = chart;
+    this.checklist = checklist;
     maker = new Namespaces(config, pulsar);
     provisioner = new Provisioner(config);
   }
@@ -47,7 +47,7 @@ final class PulsarDestinations {
                     .ifPresentOrElse(
                         existing::addAll,
                         () ->
-                            chart.missing(
+                            checklist.missing(
                                 Status.PROBLEM,
                                 "the tenant " + tenant,
                                 () -> maker.createTenant(tenant))));
@@ -85,24 +85,26 @@ final class PulsarDestinations {
                   .map(Map.Entry::getKey)
                   .toList();
           if (!lacking.isEmpty()) {
-            chart.missing(
+            checklist.missing(
                 Status.PROBLEM,
                 "the subscription '%s' on %s"
-                    .formatted(subscriber.subscription(), Chart.some(lacking)),
-                () -> subscribe(lacking, subscriber));
+                    .formatted(subscriber.subscription(), Words.some(lacking)),
+                () -> pulsar.subscribe(lacking, subscriber));
           }
         }
         if (topics.isEmpty()
             && route.topic().name().variables().isEmpty()
             && route.topic().namespace().fixed(role).filter(existing::contains).isPresent()) {
           String topic = route.topic().render(role, Map.of());
-          chart.missing(
+          checklist.missing(
               Status.WARNING,
               "the topic " + topic,
               () -> {
                 Threads.result(provisioner.topic(route, role, topic));
                 pulsar.tryCall(admin -> admin.topics().createNonPartitionedTopicAsync(topic));
-                route.subscribers().forEach(subscriber -> subscribe(List.of(topic), subscriber));
+                route
+                    .subscribers()
+                    .forEach(subscriber -> pulsar.subscribe(List.of(topic), subscriber));
               });
         }
       }
@@ -151,16 +153,16 @@ final class PulsarDestinations {
               });
       foreign.forEach(
           (way, topics) ->
-              chart.problem(
+              checklist.problem(
                   "Shadow copies leave %s through %s, for a consumer that is not Hopover's."
-                      .formatted(Chart.some(topics), way),
+                      .formatted(Words.some(topics), way),
                   "Stop that consumer, keep its pattern off the -shadow namespaces, and remove what is not the route's own subscription."));
     }
   }
 
   private void require(Status status, String namespace, Runnable create) {
     if (!existing.contains(namespace)) {
-      chart.missing(
+      checklist.missing(
           status,
           "the namespace " + namespace,
           () -> {
@@ -168,14 +170,5 @@ final class PulsarDestinations {
             existing.add(namespace);
           });
     }
-  }
-
-  private void subscribe(List<String> topics, Subscriber subscriber) {
-    pulsar.callEach(
-        topics,
-        (admin, topic) ->
-            admin
-                .topics()
-                .createSubscriptionAsync(topic, subscriber.subscription(), MessageId.earliest));
   }
 }

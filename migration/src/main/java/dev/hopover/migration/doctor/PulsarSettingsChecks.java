@@ -28,25 +28,27 @@ final class PulsarSettingsChecks {
 
   private final Config config;
   private final PulsarAdministration pulsar;
-  private final Chart chart;
+  private final Checklist checklist;
   private final Map<String, String> broker;
-  private @Nullable List<Rules> namespaces;
+  private final BrokerVersion version;
+  private @Nullable List<NamespaceRules> namespaces;
 
-  PulsarSettingsChecks(Config config, PulsarAdministration pulsar, Chart chart) {
+  PulsarSettingsChecks(Config config, PulsarAdministration pulsar, Checklist checklist) {
     this.config = config;
     this.pulsar = pulsar;
-    this.chart = chart;
+    this.checklist = checklist;
     broker = pulsar.settings();
+    version = BrokerVersion.of(pulsar);
   }
 
-  static void version(BrokerVersion version, Map<String, String> broker, Chart chart) {
+  static void version(BrokerVersion version, Map<String, String> broker, Checklist checklist) {
     Release release = version.release();
     if (release.major() == 0) {
-      chart.warning(
+      checklist.warning(
           "Pulsar's version is unknown, so its known bugs were not checked.",
           "Let the admin address answer /admin/v2/brokers/version.");
     } else if (!version.scansSafely()) {
-      chart.warning(
+      checklist.warning(
           "On Pulsar "
               + release
               + ", analyzing a backlog can stall its subscription. Hopover does not, and so counts large backlogs less exactly.",
@@ -56,8 +58,8 @@ final class PulsarSettingsChecks {
         && !release.isAtLeast(4, 2, 3)
         && !"false".equals(broker.get("isDelayedDeliveryDeliverAtTimeStrict"))) {
       (broker.isEmpty()
-              ? (BiConsumer<String, String>) chart::warning
-              : (BiConsumer<String, String>) chart::problem)
+              ? (BiConsumer<String, String>) checklist::warning
+              : (BiConsumer<String, String>) checklist::problem)
           .accept(
               "On Pulsar "
                   + release
@@ -67,22 +69,22 @@ final class PulsarSettingsChecks {
   }
 
   void version() {
-    version(BrokerVersion.of(pulsar), broker, chart);
+    version(version, broker, checklist);
     if (broker.isEmpty()) {
-      chart.warning(
+      checklist.warning(
           "Only a superuser may read the broker's settings. The checks below assume Pulsar's defaults where a namespace has no policy.",
           "Run this once as a superuser.");
     }
   }
 
   void creation() {
-    for (Rules rules : namespaces()) {
+    for (NamespaceRules rules : namespaces()) {
       boolean manyTopics = rules.own() || !rules.route().topic().name().variables().isEmpty();
       if (manyTopics
           && !(rules.createsSubscriptions()
               && (rules.createsTopics()
                   || (!rules.own() && rules.route().pulsar().partitions() > 0)))) {
-        chart.problem(
+        checklist.problem(
             "In "
                 + rules.namespace()
                 + ", topics or subscriptions are not created on first use, so a new customer's messages fail.",
@@ -92,7 +94,7 @@ final class PulsarSettingsChecks {
   }
 
   void delays() {
-    for (Rules rules : namespaces()) {
+    for (NamespaceRules rules : namespaces()) {
       Duration wait = rules.longestWait();
       Duration allowed = rules.longestDelayAllowed();
       String fix =
@@ -101,20 +103,20 @@ final class PulsarSettingsChecks {
         continue;
       }
       if (!rules.delays()) {
-        chart.problem(
+        checklist.problem(
             "Delayed delivery is off in "
                 + rules.namespace()
                 + ", so its messages would come at once.",
             fix);
       } else if (!allowed.isZero() && allowed.compareTo(wait) < 0) {
-        chart.problem(
+        checklist.problem(
             "%s refuses delays over %s, and %s has up to %s."
                 .formatted(
                     rules.namespace(), Words.of(allowed), rules.route().name(), Words.of(wait)),
             fix);
       } else if (!rules.own()
           && rules.earliness().compareTo(rules.route().gates().maxEarly()) > 0) {
-        chart.problem(
+        checklist.problem(
             "%s may deliver %s early, and the gate of %s allows %s."
                 .formatted(
                     rules.namespace(),
@@ -135,23 +137,23 @@ final class PulsarSettingsChecks {
     String setting =
         broker.getOrDefault(
             "acknowledgmentAtBatchIndexLevelEnabled",
-            Boolean.toString(BrokerVersion.of(pulsar).release().isAtLeast(4, 1, 0)));
+            Boolean.toString(version.release().isAtLeast(4, 1, 0)));
     if (!relying.isEmpty() && !setting.equals("true")) {
-      chart.problem(
+      checklist.problem(
           "The broker does not keep acks within a batch, so on "
-              + Chart.some(relying)
+              + Words.some(relying)
               + " a restart brings handled messages back.",
           "Set acknowledgmentAtBatchIndexLevelEnabled on the brokers, or turn batching off.");
     }
   }
 
   void ttl() {
-    for (Rules rules : namespaces()) {
+    for (NamespaceRules rules : namespaces()) {
       Duration ttl = rules.ttl();
       Duration declared = rules.own() ? null : config.namespaceTtl(rules.route(), rules.role());
       String fix = "Change it with pulsar-admin namespaces set-message-ttl " + rules.namespace();
       if (!ttl.isZero() && ttl.compareTo(rules.longestWait()) <= 0) {
-        chart.problem(
+        checklist.problem(
             "%s has a TTL of %s, which runs from publishing, and %s delays by up to %s: such messages are lost."
                 .formatted(
                     rules.namespace(),
@@ -161,7 +163,7 @@ final class PulsarSettingsChecks {
             fix + ".");
       } else if (rules.role() == Role.LIVE
           && ttl.toSeconds() != (declared == null ? 0 : Provisioner.seconds(declared))) {
-        chart.warning(
+        checklist.warning(
             "%s has %s, and %s expects %s."
                 .formatted(
                     rules.namespace(),
@@ -171,7 +173,7 @@ final class PulsarSettingsChecks {
             fix + (rules.own() ? "." : ", or set the route's pulsar.ttl."));
       }
       if (rules.role() == Role.LIVE && rules.expiresSubscriptions()) {
-        chart.warning(
+        checklist.warning(
             "In "
                 + rules.namespace()
                 + ", a subscription without consumers expires, with all that it holds.",
@@ -181,10 +183,10 @@ final class PulsarSettingsChecks {
   }
 
   void quotas() {
-    for (Rules rules : namespaces()) {
+    for (NamespaceRules rules : namespaces()) {
       String fix =
           "Change it with pulsar-admin namespaces set-backlog-quota " + rules.namespace() + ".";
-      for (Rules.Quota quota : rules.quotas()) {
+      for (NamespaceRules.Quota quota : rules.quotas()) {
         boolean byAge = quota.type() == BacklogQuotaType.message_age;
         String has =
             "%s has a backlog quota of %s"
@@ -194,23 +196,23 @@ final class PulsarSettingsChecks {
                         ? Words.of(Duration.ofSeconds(quota.limit()))
                         : Words.number(quota.limit()) + " bytes");
         if (quota.evicts()) {
-          chart.problem(
+          checklist.problem(
               has + " that evicts: past it, confirmed messages are lost without a word.", fix);
         } else if (byAge && quota.limit() <= rules.longestWait().toSeconds()) {
-          chart.problem(
+          checklist.problem(
               has
                   + ", which one delayed message of "
                   + rules.route().name()
                   + " exceeds: its topic then takes no more.",
               fix);
         } else if (rules.role() == Role.LIVE) {
-          chart.warning(
+          checklist.warning(
               has + ", past which live publishes fail.",
               "See that it outlasts a consumer's outage, and covers what is delayed.");
         }
       }
       if (rules.role() == Role.SHADOW && rules.quotas().isEmpty()) {
-        chart.missing(
+        checklist.missing(
             Status.WARNING,
             "a backlog quota on " + rules.namespace(),
             () -> new Namespaces(config, pulsar).boundInSize(rules.namespace()));
@@ -223,7 +225,7 @@ final class PulsarSettingsChecks {
     long limit = NumberUtils.toLong(broker.get("maxMessageSize"), 5 * MIB);
     int usual = rabbitmq != null && rabbitmq.isAtLeast(4, 0, 0) ? 16 : 128;
     if (limit < usual * MIB) {
-      chart.warning(
+      checklist.warning(
           "Pulsar takes messages of up to %s MiB, and RabbitMQ by default %d MiB. Larger ones fail on Pulsar alone."
               .formatted(Words.rounded((double) limit / MIB), usual),
           "If you have such messages, raise maxMessageSize on the brokers. A shadow's report counts them as failed.");
@@ -231,9 +233,9 @@ final class PulsarSettingsChecks {
   }
 
   /** Those that exist. */
-  private List<Rules> namespaces() {
+  private List<NamespaceRules> namespaces() {
     if (namespaces == null) {
-      List<Rules> found = new ArrayList<>();
+      List<NamespaceRules> found = new ArrayList<>();
       Map<String, org.apache.pulsar.common.policies.data.Policies> known = new HashMap<>();
       for (Route route : config.routes()) {
         for (Role role : Role.values()) {
@@ -249,7 +251,7 @@ final class PulsarSettingsChecks {
               .forEach(
                   name ->
                       found.add(
-                          new Rules(
+                          new NamespaceRules(
                               route,
                               role,
                               name.equals(own),

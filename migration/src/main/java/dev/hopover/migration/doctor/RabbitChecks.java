@@ -12,7 +12,6 @@ import dev.hopover.config.Retry;
 import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.migration.admin.Release;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Settings;
 import dev.hopover.migration.topology.Topology;
@@ -29,26 +28,26 @@ final class RabbitChecks {
 
   private final Config config;
   private final Topology topology;
-  private final Chart chart;
+  private final Checklist checklist;
   private final OwnQueues own;
 
-  RabbitChecks(Config config, Topology topology, Chart chart) {
+  RabbitChecks(Config config, Topology topology, Checklist checklist) {
     this.config = config;
     this.topology = topology;
-    this.chart = chart;
+    this.checklist = checklist;
     own = new OwnQueues(config);
   }
 
-  static void version(Release release, Chart chart) {
+  static void version(Release release, Checklist checklist) {
     if (release.isAtLeast(3, 13, 0) && !release.isAtLeast(3, 13, 3)) {
-      chart.warning(
+      checklist.warning(
           "RabbitMQ "
               + release
               + " ignores an x-death header that a client publishes again, so retries that are counted by it never end.",
           "Upgrade to 3.13.3, or count attempts otherwise.");
     }
     if (release.isAtLeast(4, 0, 0)) {
-      chart.warning(
+      checklist.warning(
           "On RabbitMQ "
               + release
               + " a quorum queue drops a message after 20 returns, and each consumer that stops returns what it had fetched.",
@@ -57,13 +56,13 @@ final class RabbitChecks {
   }
 
   void destinations() {
-    Chains chains = new Chains(topology);
+
     for (Route route : config.routes()) {
-      RouteQueues queues = new RouteQueues(config, route, topology, chains);
+      RouteQueues queues = new RouteQueues(config, route, topology);
       if (!queues.lookalikes().isEmpty()) {
-        chart.problem(
+        checklist.problem(
             "%s look like delay or dead-letter queues, but fit a queue of %s, whose consumers would take their messages."
-                .formatted(Chart.some(queues.lookalikes()), route.name()),
+                .formatted(Words.some(queues.lookalikes()), route.name()),
             "List them under the route's rabbitmq.ignore.");
       }
       exchange(route);
@@ -72,7 +71,7 @@ final class RabbitChecks {
             && !route.rabbitmq().declare()
             && queues.live().stream()
                 .noneMatch(queue -> queues.subscriberOf(queue).equals(subscriber))) {
-          chart.problem(
+          checklist.problem(
               "No queue is named like '%s', of %s.".formatted(subscriber.queue(), route.name()),
               "Check the name and the virtual host, or set rabbitmq.declare.");
         }
@@ -84,7 +83,8 @@ final class RabbitChecks {
   void policies() {
     for (Route route : config.routes()) {
       for (Role role : Role.values()) {
-        BiConsumer<String, String> report = role == Role.LIVE ? chart::problem : chart::warning;
+        BiConsumer<String, String> report =
+            role == Role.LIVE ? checklist::problem : checklist::warning;
         if (!route.maxDelay().isZero() && route.delays(role) instanceof Delays.Ladder) {
           ladder(own.ladder(route, role), route.maxDelay(), report);
         }
@@ -94,7 +94,7 @@ final class RabbitChecks {
         ladder(
             own.retryLadder(route, Role.LIVE),
             retry.pauseAfter(retry.attempts() - 1),
-            chart::warning);
+            checklist::warning);
       }
       for (Lane lane : route.lanes(Broker.RABBITMQ, List.of(Role.LIVE))) {
         drops(own.deadLetters(route, lane), Words.of(route.rabbitmq().queueType()), "dead letters");
@@ -118,7 +118,7 @@ final class RabbitChecks {
                 .sorted()
                 .toList();
     if (found.isEmpty() && !route.rabbitmq().declare()) {
-      chart.problem(
+      checklist.problem(
           "There is no exchange '%s', of %s.".formatted(template, route.name()),
           "Check the name and the virtual host, or set rabbitmq.declare.");
     }
@@ -132,15 +132,15 @@ final class RabbitChecks {
                         .equals(Words.of(route.rabbitmq().exchangeType())))
             .toList();
     if (!other.isEmpty() && route.hasBindings()) {
-      chart.problem(
+      checklist.problem(
           "%s takes %s for a %s exchange, and so would choose other subscribers on Pulsar."
               .formatted(
-                  route.name(), Chart.some(other), Words.of(route.rabbitmq().exchangeType())),
+                  route.name(), Words.some(other), Words.of(route.rabbitmq().exchangeType())),
           "Set rabbitmq.exchange-type to " + topology.exchange(other.get(0)).type() + ".");
     }
     if (route.rabbitmq().delays() instanceof Delays.Header
         && found.stream().anyMatch(name -> !topology.exchange(name).delays())) {
-      chart.problem(
+      checklist.problem(
           "%s delays by x-delay, which '%s' ignores: its messages would come at once."
               .formatted(route.name(), template),
           "Remove rabbitmq.delay, or use an exchange of the delayed-message plugin.");
@@ -170,7 +170,7 @@ final class RabbitChecks {
         .filter(settings::has)
         .forEach(
             key ->
-                chart.warning(
+                checklist.warning(
                     "%s gets %s%s, and may drop %s.".formatted(queue, key, settings.by(key), what),
                     exempt()));
   }

@@ -1,5 +1,6 @@
 package dev.hopover.migration.doctor;
 
+import dev.hopover.Words;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
@@ -18,14 +19,14 @@ import java.util.stream.Stream;
  * Finds the ways by which a shadow copy or a run's message could get from Hopover's queues to an
  * application.
  */
-record RabbitLeaks(Config config, Topology topology, Chart chart) {
+record RabbitLeaks(Config config, Topology topology, Checklist checklist) {
   private static final Predicate<String> HOLDS_COPIES =
       Pattern.compile("^hopover\\.(shadow|mirror|test)\\.").asPredicate();
 
   void check() {
     if (topology.hasQueue(OwnQueues.NOWHERE)
         || topology.exchangeNames().contains(OwnQueues.NOWHERE)) {
-      chart.problem(
+      checklist.problem(
           "Something is named "
               + OwnQueues.NOWHERE
               + ", where the copies that Hopover drops are sent.",
@@ -40,8 +41,8 @@ record RabbitLeaks(Config config, Topology topology, Chart chart) {
             .distinct()
             .toList();
     if (!traced.isEmpty()) {
-      chart.warning(
-          "While the firehose is on, " + Chart.some(traced) + " get shadow copies too.",
+      checklist.warning(
+          "While the firehose is on, " + Words.some(traced) + " get shadow copies too.",
           "Have their consumers skip the exchanges hopover.*.");
     }
     List<String> strangers =
@@ -53,8 +54,8 @@ record RabbitLeaks(Config config, Topology topology, Chart chart) {
                 .distinct()
                 .toList();
     if (!strangers.isEmpty()) {
-      chart.problem(
-          "A consumer or shovel that is not Hopover's reads " + Chart.some(strangers) + ".",
+      checklist.problem(
+          "A consumer or shovel that is not Hopover's reads " + Words.some(strangers) + ".",
           "Stop it, and keep whatever finds queues by name off hopover.*.");
     }
   }
@@ -67,8 +68,8 @@ record RabbitLeaks(Config config, Topology topology, Chart chart) {
             .distinct()
             .toList();
     if (!outside.isEmpty()) {
-      chart.problem(
-          "A binding leads from %s to %s.".formatted(name, Chart.some(outside)), "Remove it.");
+      checklist.problem(
+          "A binding leads from %s to %s.".formatted(name, Words.some(outside)), "Remove it.");
     }
   }
 
@@ -83,7 +84,7 @@ record RabbitLeaks(Config config, Topology topology, Chart chart) {
                 .text(Settings.DEAD_LETTER_KEY)
                 .filter(HOLDS_COPIES.or(OwnQueues.NOWHERE::equals))
                 .isPresent())) {
-      chart.problem(
+      checklist.problem(
           "%s dead-letters to the exchange '%s'%s."
               .formatted(name, exchange, settings.by(Settings.DEAD_LETTER_EXCHANGE)),
           "Delete the queue, so that Hopover makes it anew.");
@@ -103,7 +104,7 @@ record RabbitLeaks(Config config, Topology topology, Chart chart) {
           .filter(settings::has)
           .forEach(
               key ->
-                  chart.problem(
+                  checklist.problem(
                       "Shadow destinations are federated%s, so their copies can pass between brokers."
                           .formatted(settings.by(key)),
                       "Keep the policy's pattern off ^hopover\\."));
@@ -115,7 +116,7 @@ record RabbitLeaks(Config config, Topology topology, Chart chart) {
                     .text(key)
                     .ifPresent(
                         target ->
-                            chart.warning(
+                            checklist.warning(
                                 "Shadow destinations are offered the %s '%s'%s. Only Hopover's own arguments keep their copies from it."
                                     .formatted(key, target, settings.by(key)),
                                 "Keep the policy's pattern off ^hopover\\.")));

@@ -5,6 +5,7 @@ import com.rabbitmq.client.Connection;
 import dev.hopover.HopoverException;
 import dev.hopover.Role;
 import dev.hopover.UnreachableException;
+import dev.hopover.Words;
 import dev.hopover.brokers.ConfirmedChannel;
 import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
@@ -27,13 +28,13 @@ import org.jspecify.annotations.Nullable;
 final class RabbitPermissions {
   private final Config config;
   private final Declarer declarer;
-  private final Chart chart;
+  private final Checklist checklist;
   private final OwnQueues own;
   private final String nothing = "doctor-" + UUID.randomUUID();
 
-  RabbitPermissions(Config config, Connection connection, Chart chart) {
+  RabbitPermissions(Config config, Connection connection, Checklist checklist) {
     this.config = config;
-    this.chart = chart;
+    this.checklist = checklist;
     declarer = new Declarer(connection);
     own = new OwnQueues(config);
   }
@@ -45,7 +46,7 @@ final class RabbitPermissions {
       if (!mayOwn(shadow)
           || !mayJoin(shadow, OwnQueues.NOWHERE)
           || !mayJoin(shadow, "amq.default")) {
-        chart.problem(
+        checklist.problem(
             "The login cannot make the shadow queues of " + route.name() + ".",
             "Grant it configure, write and read on ^hopover\\.shadow\\., and write on hopover.nowhere and amq.default.");
         continue;
@@ -70,9 +71,9 @@ final class RabbitPermissions {
     }
     unable.forEach(
         (job, routes) ->
-            chart.warning(
+            checklist.warning(
                 "The login cannot %s on %s."
-                    .formatted(StringUtils.substringBefore(job, ":"), Chart.some(routes)),
+                    .formatted(StringUtils.substringBefore(job, ":"), Words.some(routes)),
                 "If it is meant to," + StringUtils.substringAfter(job, ":") + "."));
   }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.hopover.Words;
 import dev.hopover.brokers.LiveQueues;
 import dev.hopover.brokers.OwnQueues;
-import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.ExchangeType;
 import dev.hopover.config.Route;
@@ -34,7 +33,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class BindingGate {
   private static final int MAX_NAMED = 3;
-  private static final String TAPS = OwnQueues.prefix(null) + "mirror.";
 
   private final Config config;
   private final Topology topology;
@@ -42,7 +40,7 @@ final class BindingGate {
 
   BindingGate(Config config) {
     this.config = config;
-    topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
+    topology = Definitions.fetch(config);
   }
 
   Map<Move, String> objections(List<Move> moves) {
@@ -120,15 +118,14 @@ final class BindingGate {
       }
     }
     Predicate<Binding> isKnown = known;
-    Map<String, List<Binding>> foreign =
-        topology
-            .bindings()
-            .filter(
-                binding ->
-                    !binding.toQueue()
-                        || !(isKnown.test(binding) || binding.destination().startsWith(TAPS)))
-            .collect(Collectors.groupingBy(Binding::source));
-    return foreign;
+    String taps = new OwnQueues(config).tapPrefix();
+    return topology
+        .bindings()
+        .filter(
+            binding ->
+                !binding.toQueue()
+                    || !(isKnown.test(binding) || binding.destination().startsWith(taps)))
+        .collect(Collectors.groupingBy(Binding::source));
   }
 
   /**

@@ -22,7 +22,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import org.apache.pulsar.client.api.MessageId;
 import org.apache.pulsar.common.policies.data.SubscriptionStats;
 import org.apache.pulsar.common.policies.data.TopicStats;
 
@@ -118,13 +117,7 @@ final class ConsumerGate {
     values.put(Template.CUSTOMER, customerOf(move));
     String topic = template.render(Role.LIVE, values);
     Threads.result(provisioner.topic(move.route(), Role.LIVE, topic));
-    for (Subscriber subscriber : move.route().subscribers()) {
-      pulsar.tryCall(
-          admin ->
-              admin
-                  .topics()
-                  .createSubscriptionAsync(topic, subscriber.subscription(), MessageId.earliest));
-    }
+    move.route().subscribers().forEach(subscriber -> pulsar.subscribe(List.of(topic), subscriber));
   }
 
   private Map<Move, String> check(Map<Move, List<String>> topics) {

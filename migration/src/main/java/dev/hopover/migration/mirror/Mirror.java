@@ -18,7 +18,6 @@ import dev.hopover.flags.FlagWatcher;
 import dev.hopover.migration.admin.Namespaces;
 import dev.hopover.migration.admin.PulsarAdministration;
 import dev.hopover.migration.relay.PulsarOutlet;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.Definitions;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Topology;
@@ -81,12 +80,7 @@ public final class Mirror implements AutoCloseable {
     journal = Journal.open(config, Origin.MIRROR, Clock.systemUTC());
     outlet = new PulsarOutlet(config, Role.SHADOW);
     try {
-      if (!journal.flush()) {
-        throw new UnreachableException(
-            null,
-            "cannot write evidence into %s; free space or fix its permissions",
-            config.evidence());
-      }
+      journal.requireWritable();
       chosen.forEach(route -> routes.add(new Mirrored(route)));
       update();
     } catch (InterruptedException | RuntimeException e) {
@@ -132,11 +126,10 @@ public final class Mirror implements AutoCloseable {
           "a run's messages have their stamps and shadow copies already; mirror a real configuration");
     }
     Topology topology = Definitions.fetch(http);
-    Chains chains = new Chains(topology);
     List<RouteQueues> chosen = new ArrayList<>();
     List<String> obstacles = new ArrayList<>();
     for (Route route : routes) {
-      RouteQueues queues = new RouteQueues(config, route, topology, chains);
+      RouteQueues queues = new RouteQueues(config, route, topology);
       Copier.obstacle(queues)
           .ifPresentOrElse(
               why ->
@@ -163,12 +156,11 @@ public final class Mirror implements AutoCloseable {
     long start = System.nanoTime();
     lookAgainNanos = start + SHORTEST_REST.toNanos();
     Topology topology = Definitions.fetch(http);
-    Chains chains = new Chains(topology);
     lookAgainNanos += REST_FACTOR * (System.nanoTime() - start);
     UnreachableException failure = null;
     for (Mirrored route : routes) {
       try {
-        route.update(topology, chains);
+        route.update(topology);
       } catch (UnreachableException e) {
         failure = e;
       }
@@ -196,8 +188,8 @@ public final class Mirror implements AutoCloseable {
       copier = new Copier(queues, journal, outlet, flags::current);
     }
 
-    void update(Topology topology, Chains chains) throws InterruptedException {
-      RouteQueues queues = new RouteQueues(config, route, topology, chains);
+    void update(Topology topology) throws InterruptedException {
+      RouteQueues queues = new RouteQueues(config, route, topology);
       copier.follow(queues);
       TapPlan plan = new TapPlan(queues, queue);
       plan.notes().forEach(Mirror.this::note);

@@ -22,14 +22,12 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * Which bindings a route's tap gets. Each is an exact copy of one that a real queue has, so that
  * the tap takes no message that would otherwise be returned, or go to an alternate exchange.
  */
 final class TapPlan {
-  private static final int NAMED = 3;
 
   private final String tap;
   private final Topology topology;
@@ -93,18 +91,14 @@ final class TapPlan {
   /** What cannot be mirrored, or is harmful. */
   List<String> notes() {
     return gaps.entrySet().stream()
-        .map(gap -> gap.getKey().formatted(Words.some(gap.getValue(), NAMED)))
+        .map(gap -> gap.getKey().formatted(Words.some(gap.getValue())))
         .toList();
   }
 
   /** For subscribers whose queues the route does not name. */
   private void copyFromExchange(RouteQueues queues) {
     Route route = queues.route;
-    List<Template> keys =
-        Stream.concat(
-                Stream.ofNullable(route.rabbitmq().routingKey()),
-                route.subscribers().stream().flatMap(subscriber -> subscriber.bindings().stream()))
-            .toList();
+    List<Template> keys = route.routingKeys();
     Predicate<String> isKey = keys.isEmpty() ? key -> true : Template.anyOf(keys);
     topology.exchangeNames().stream()
         .filter(requireNonNull(route.rabbitmq().exchange()).pattern().asMatchPredicate())

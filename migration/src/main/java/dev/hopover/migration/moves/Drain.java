@@ -5,14 +5,12 @@ import static java.util.Objects.requireNonNullElse;
 import dev.hopover.Broker;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.PropertyMapping;
-import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.FlagWatcher;
 import dev.hopover.flags.Flags;
 import dev.hopover.flags.RouteStages;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.Definitions;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Topology;
@@ -85,17 +83,17 @@ public record Drain(
       throws InterruptedException {
     if (to == Broker.RABBITMQ) {
       for (Route route : routes) {
-        new PulsarDrain(new Movers(route, options, to, flags), mover).run();
+        new PulsarDrain(new Drained(route, options, to, flags), mover).run();
       }
       return;
     }
-    Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
-    Chains chains = new Chains(topology);
+    Topology topology = Definitions.fetch(config);
+
     for (Route route : routes) {
       new RabbitDrain(
               config,
-              new RouteQueues(config, route, topology, chains),
-              new Movers(route, options, to, flags),
+              new RouteQueues(config, route, topology),
+              new Drained(route, options, to, flags),
               trustTimestamps,
               mover)
           .run();

@@ -5,19 +5,24 @@ import static java.util.Objects.requireNonNullElse;
 import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.PropertyMapping;
 import dev.hopover.config.Route;
+import dev.hopover.config.Subscriber;
 import dev.hopover.migration.relay.Addressing;
 import dev.hopover.migration.relay.PulsarParcel;
+import dev.hopover.migration.relay.RabbitParcel;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
- * Reads a route's variables from the live topic that a message is in or first came from, and from
- * its routing key. Not thread-safe.
+ * Reads a route's variables from the live topic or queue that a message is in or first came from,
+ * and from its routing key. Not thread-safe.
  */
 final class Origins {
   private final Route route;
   private final Addressing addressing;
   private final Map<String, Map<String, String>> byTopic = new HashMap<>();
+  private final Map<List<String>, Map<String, String>> byQueue = new HashMap<>();
 
   Origins(Route route) {
     this.route = route;
@@ -35,6 +40,20 @@ final class Origins {
                 ? origin
                 : parcel.message().getTopicName(),
             route.topic()::valuesIn));
+    return values;
+  }
+
+  Map<String, String> values(RabbitParcel parcel, Subscriber subscriber, String queue) {
+    Map<String, String> values =
+        addressing.values(
+            "", requireNonNullElse(parcel.contents().routingKey(), ""), parcel::header);
+    values.putAll(
+        byQueue.computeIfAbsent(
+            List.of(subscriber.name(), queue),
+            unused ->
+                Optional.ofNullable(subscriber.queue())
+                    .flatMap(name -> name.reader().apply(queue))
+                    .orElse(Map.of())));
     return values;
   }
 }

@@ -11,15 +11,15 @@ import java.util.List;
 import org.apache.pulsar.client.api.SubscriptionType;
 
 /** One pass over a route's live and retry topics, after a rollback. */
-record PulsarDrain(Movers movers, Mover mover) {
+record PulsarDrain(Drained drained, Mover mover) {
   void run() throws InterruptedException {
-    Route route = movers.route();
-    List<String> all = mover.pulsar.topics(route, Role.LIVE);
+    Route route = drained.route();
+    List<String> all = mover.topics.pulsar.topics(route, Role.LIVE);
     List<String> live = all.stream().filter(route.topic().matcher(Role.LIVE)).toList();
     boolean shared =
         !route.topic().namespace().isPerCustomer()
             && !route.topic().name().variables().contains(Template.CUSTOMER);
-    String only = movers.options().customer();
+    String only = drained.options().customer();
     List<String> theirs =
         shared
             ? live
@@ -31,13 +31,13 @@ record PulsarDrain(Movers movers, Mover mover) {
                     .filter(
                         topic ->
                             topic.contains("==")
-                                || movers.include(route.topic().customerIn(topic).orElse("")))
+                                || drained.include(route.topic().customerIn(topic).orElse("")))
                     .toList();
     for (Lane lane : route.lanes(Broker.PULSAR, List.of(Role.LIVE))) {
       Subscriber subscriber = route.subscriber(lane.subscriber());
-      for (String topic : mover.withBacklog(theirs, subscriber.subscription())) {
-        if (shared && !movers.areEveryone()) {
-          mover.tally.refuse(route, topic, null, Movers.SHARED);
+      for (String topic : mover.topics.withBacklog(theirs, subscriber.subscription())) {
+        if (shared && !drained.areEveryone()) {
+          mover.tally.refuse(route, topic, null, Drained.SHARED);
         } else {
           // Joining a failover subscription would take a partition, and its messages in hand, from
           // its consumer.
@@ -48,12 +48,12 @@ record PulsarDrain(Movers movers, Mover mover) {
                   ? SubscriptionType.Exclusive
                   : subscriber.type().forPulsar());
           if (!topic.contains("==")) {
-            mover.refuseTheRest(route, topic, subscriber.subscription());
+            mover.topics.refuseTheRest(route, topic, subscriber.subscription());
           }
         }
       }
       for (String topic :
-          mover.withBacklog(
+          mover.topics.withBacklog(
               all.stream().filter(route.topic().retryMatcher(lane)).toList(),
               subscriber.subscription())) {
         drain(topic, subscriber, SubscriptionType.Shared);
@@ -63,16 +63,16 @@ record PulsarDrain(Movers movers, Mover mover) {
 
   private void drain(String topic, Subscriber subscriber, SubscriptionType type)
       throws InterruptedException {
-    Route route = movers.route();
+    Route route = drained.route();
     Origins origins = new Origins(route);
-    mover.sift(
+    mover.topics.sift(
         route,
         topic,
         subscriber.subscription(),
         type,
-        parcel -> movers.include(Consignment.customerOf(route, parcel, origins.values(parcel))),
+        parcel -> drained.include(Consignment.customerOf(route, parcel, origins.values(parcel))),
         parcel ->
-            movers.consign(
+            drained.consign(
                 parcel,
                 origins.values(parcel),
                 PropertyMapping.isFor(parcel.message(), subscriber.name())

@@ -38,19 +38,19 @@ final class RabbitDrain {
   private final Route route;
   private final RouteQueues queues;
   private final Topology topology;
-  private final Movers movers;
+  private final Drained drained;
   private final Mover mover;
   private final OwnQueues own;
   private final Addressing addressing;
   private final WaitingQueues waiting;
 
-  /** The movers' live queues, with what their names say. */
+  /** The drained customers' live queues, with what their names say. */
   private final Map<String, Map<String, String>> theirs = new TreeMap<>();
 
   RabbitDrain(
-      Config config, RouteQueues queues, Movers movers, boolean trustTimestamps, Mover mover) {
+      Config config, RouteQueues queues, Drained drained, boolean trustTimestamps, Mover mover) {
     this.queues = queues;
-    this.movers = movers;
+    this.drained = drained;
     this.mover = mover;
     route = queues.route;
     topology = queues.topology;
@@ -58,7 +58,7 @@ final class RabbitDrain {
     addressing = new Addressing(route);
     waiting = new WaitingQueues(queues, own, trustTimestamps);
     for (String queue : queues.live()) {
-      movers
+      drained
           .valuesIn(requireNonNull(queues.subscriberOf(queue).queue()), queue)
           .ifPresent(values -> theirs.put(queue, values));
     }
@@ -73,17 +73,18 @@ final class RabbitDrain {
     }
     drainChains();
     for (String queue : waiting.doubtful(theirs.keySet())) {
-      refuseUnlessEmpty(
+      mover.queues.refuseUnlessEmpty(
+          route,
           queue,
           "its messages may be on their way to this route's queues; let it empty, or list it under rabbitmq.ignore");
     }
     for (var queue : theirs.entrySet()) {
       List<String> subscriber = List.of(queues.subscriberOf(queue.getKey()).name());
       boolean ambiguous =
-          !movers.areEveryone()
+          !drained.areEveryone()
               && requireNonNull(queues.subscriberOf(queue.getKey()).queue())
                   .isAmbiguous(queue.getValue());
-      mover.empty(
+      mover.queues.empty(
           route,
           topology.queue(queue.getKey()),
           parcel -> {
@@ -91,7 +92,7 @@ final class RabbitDrain {
               throw new BadInputException(
                   "they have no stamp, and the queue's name also fits another customer; drain with --all once everyone has moved");
             }
-            return movers.consign(parcel, values(parcel, queue.getValue()), subscriber, 0);
+            return drained.consign(parcel, values(parcel, queue.getValue()), subscriber, 0);
           });
     }
   }
@@ -112,8 +113,8 @@ final class RabbitDrain {
             subscriber.name(),
             null,
             "the route does not name this subscriber's queue; set it");
-      } else if (!queue.variables().contains(Template.CUSTOMER) && !movers.areEveryone()) {
-        mover.tally.refuse(route, queue.toString(), null, Movers.SHARED);
+      } else if (!queue.variables().contains(Template.CUSTOMER) && !drained.areEveryone()) {
+        mover.tally.refuse(route, queue.toString(), null, Drained.SHARED);
       }
     }
   }
@@ -129,7 +130,7 @@ final class RabbitDrain {
             .sorted(Comparator.comparingLong(RabbitDrain::ttlMillis).reversed())
             .toList();
     for (QueueSpec rung : rungs) {
-      mover.sift(
+      mover.queues.sift(
           route,
           rung,
           parcel -> fromLadder(parcel, byQueueName),
@@ -145,7 +146,7 @@ final class RabbitDrain {
     boolean toLiveQueue = byQueueName && queues.live().contains(key);
     Map<String, String> named = toLiveQueue ? theirs.getOrDefault(key, Map.of()) : Map.of();
     String customer = Consignment.customerOf(route, parcel, named);
-    if (!movers.include(customer)) {
+    if (!drained.include(customer)) {
       return null;
     }
     if (parcel.stamp() == null || (byQueueName && !toLiveQueue)) {
@@ -161,19 +162,19 @@ final class RabbitDrain {
     if (subscribers.isEmpty()) {
       throw new BadInputException("no subscriber is bound to their routing key");
     }
-    return movers.consign(parcel, values, subscribers, stampedDueAt(parcel));
+    return drained.consign(parcel, values, subscribers, stampedDueAt(parcel));
   }
 
   /** The route's own delay-queue, which leads to all of its subscribers. */
   private void drainDeclared(Template template) throws InterruptedException {
     for (String queue : topology.queueNames(template.pattern().asMatchPredicate())) {
-      Map<String, String> named = movers.valuesIn(template, queue).orElse(null);
+      Map<String, String> named = drained.valuesIn(template, queue).orElse(null);
       if (named != null) {
-        mover.sift(
+        mover.queues.sift(
             route,
             topology.queue(queue),
             parcel ->
-                movers.consign(
+                drained.consign(
                     parcel,
                     values(parcel, named),
                     route.subscriberNames(),
@@ -182,7 +183,7 @@ final class RabbitDrain {
                         : waiting.leavesAt(queue, parcel)),
             parcel -> Long.MAX_VALUE);
       } else if (!template.variables().contains(Template.CUSTOMER)) {
-        refuseUnlessEmpty(queue, Movers.SHARED);
+        mover.queues.refuseUnlessEmpty(route, queue, Drained.SHARED);
       }
     }
   }
@@ -191,15 +192,15 @@ final class RabbitDrain {
   private void drainChains() throws InterruptedException {
     for (String queue : waiting.before(theirs.keySet())) {
       if (!theirs.keySet().containsAll(waiting.ends(queue))) {
-        refuseUnlessEmpty(queue, Movers.SHARED);
+        mover.queues.refuseUnlessEmpty(route, queue, Drained.SHARED);
         continue;
       }
-      mover.sift(
+      mover.queues.sift(
           route,
           topology.queue(queue),
           parcel -> {
             WaitingQueues.Course course = waiting.course(queue, parcel);
-            return movers.consign(
+            return drained.consign(
                 parcel,
                 values(parcel, theirs.getOrDefault(course.ends().get(0), Map.of())),
                 course.ends().stream()
@@ -209,13 +210,6 @@ final class RabbitDrain {
                 course.dueAt());
           },
           parcel -> Long.MAX_VALUE);
-    }
-  }
-
-  private void refuseUnlessEmpty(String queue, String reason) {
-    long ready = mover.ready(queue);
-    if (ready > 0) {
-      mover.tally.refuse(route, queue, ready, reason);
     }
   }
 

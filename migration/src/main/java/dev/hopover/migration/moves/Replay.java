@@ -12,17 +12,14 @@ import dev.hopover.Stamp;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.OwnQueues;
-import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.config.Route;
 import dev.hopover.config.Subscriber;
 import dev.hopover.flags.FlagStore;
 import dev.hopover.flags.Flags;
 import dev.hopover.flags.RouteStages;
-import dev.hopover.migration.relay.Addressing;
 import dev.hopover.migration.relay.Parcel;
 import dev.hopover.migration.relay.RabbitParcel;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.Definitions;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Topology;
@@ -30,7 +27,6 @@ import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -69,10 +65,10 @@ public record Replay(
     Connections.check(config.pulsar());
     Topology topology = topology(routes, flags, progress);
     try (Mover mover = new Mover(config, options, progress)) {
-      Chains chains = topology == null ? null : new Chains(topology);
+
       for (Route route : routes) {
-        if (topology != null && chains != null) {
-          RouteQueues queues = new RouteQueues(config, route, topology, chains);
+        if (topology != null) {
+          RouteQueues queues = new RouteQueues(config, route, topology);
           fromOwnQueues(queues, flags, mover);
           fromApplicationsQueues(queues, flags, mover);
         }
@@ -87,7 +83,7 @@ public record Replay(
   /** Null if RabbitMQ has been switched off, which it may be once everyone is in pulsar. */
   private @Nullable Topology topology(List<Route> routes, Flags flags, Consumer<String> progress) {
     try {
-      Topology topology = Definitions.fetch(new RabbitHttp(config.rabbitmq()));
+      Topology topology = Definitions.fetch(config);
       if (onlyQueue != null && !topology.hasQueue(onlyQueue)) {
         throw new BadInputException("there is no queue '%s'; check --from", onlyQueue);
       }
@@ -109,8 +105,8 @@ public record Replay(
     for (Lane lane : route.lanes(Broker.RABBITMQ, List.of(Role.LIVE))) {
       String queue = new OwnQueues(config).deadLetters(route, lane);
       if (queues.topology.hasQueue(queue) && (onlyQueue == null || onlyQueue.equals(queue))) {
-        Addressing addressing = new Addressing(route);
-        mover.sift(
+        Origins origins = new Origins(route);
+        mover.queues.sift(
             route,
             queues.topology.queue(queue),
             parcel ->
@@ -118,11 +114,10 @@ public record Replay(
                     route,
                     flags,
                     parcel,
-                    values(
-                        route.subscriber(lane.subscriber()),
-                        requireNonNullElse(parcel.header(Contents.ORIGIN), ""),
+                    origins.values(
                         parcel,
-                        addressing),
+                        route.subscriber(lane.subscriber()),
+                        requireNonNullElse(parcel.header(Contents.ORIGIN), "")),
                     lane.subscriber(),
                     NumberUtils.toLong(parcel.header(Contents.DEAD_AT))),
             parcel -> Long.MAX_VALUE);
@@ -133,7 +128,7 @@ public record Replay(
   /** Those that RabbitMQ itself dead-lettered from the route's queues. */
   private void fromApplicationsQueues(RouteQueues queues, Flags flags, Mover mover)
       throws InterruptedException {
-    Addressing addressing = new Addressing(queues.route);
+    Origins origins = new Origins(queues.route);
     Set<String> deadEnds = new TreeSet<>();
     Set<List<String>> parallel = new LinkedHashSet<>();
     for (String live : queues.live()) {
@@ -155,7 +150,7 @@ public record Replay(
     }
     for (List<String> ends : parallel) {
       ends.forEach(deadEnds::remove);
-      if (ends.stream().anyMatch(end -> mover.ready(end) > 0)) {
+      if (ends.stream().anyMatch(end -> mover.queues.ready(end) > 0)) {
         mover.tally.refuse(
             queues.route,
             String.join(", ", ends),
@@ -164,7 +159,7 @@ public record Replay(
       }
     }
     for (String queue : deadEnds) {
-      mover.sift(
+      mover.queues.sift(
           queues.route,
           queues.topology.queue(queue),
           parcel -> {
@@ -181,7 +176,7 @@ public record Replay(
                 queues.route,
                 flags,
                 parcel,
-                values(subscriber, death.queue(), parcel, addressing),
+                origins.values(parcel, subscriber, death.queue()),
                 subscriber.name(),
                 death.at());
           },
@@ -192,6 +187,7 @@ public record Replay(
   private void fromTopics(Route route, Flags flags, Mover mover) throws InterruptedException {
     List<String> topics =
         mover
+            .topics
             .pulsar
             .tryCall(admin -> admin.topics().getListAsync(route.topic().namespace().own(Role.LIVE)))
             .orElse(List.of());
@@ -200,10 +196,10 @@ public record Replay(
       String subscription = route.subscriber(lane.subscriber()).subscription();
 
       for (String topic :
-          mover.withBacklog(
+          mover.topics.withBacklog(
               topics.stream().filter(route.topic().deadLetterMatcher(lane)).toList(),
               subscription)) {
-        mover.sift(
+        mover.topics.sift(
             route,
             topic,
             subscription,
@@ -251,16 +247,5 @@ public record Replay(
     return ids.isEmpty()
         || (stamp != null && !stamp.isAdopted() && ids.contains(stamp.messageId()))
         || ids.contains(requireNonNullElse(parcel.contents().properties().getMessageId(), ""));
-  }
-
-  private static Map<String, String> values(
-      Subscriber subscriber, String origin, RabbitParcel parcel, Addressing addressing) {
-    Map<String, String> values =
-        addressing.values(
-            "", requireNonNullElse(parcel.contents().routingKey(), ""), parcel::header);
-    Optional.ofNullable(subscriber.queue())
-        .flatMap(queue -> queue.reader().apply(origin))
-        .ifPresent(values::putAll);
-    return values;
   }
 }

@@ -4,16 +4,13 @@ import dev.hopover.BadInputException;
 import dev.hopover.Role;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.migration.relay.RabbitParcel;
+import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.RouteQueues;
 import dev.hopover.migration.topology.Settings;
 import dev.hopover.migration.topology.Topology;
 import dev.hopover.names.Template;
-import java.util.ArrayDeque;
 import java.util.Collection;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Queue;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -152,16 +149,8 @@ final class WaitingQueues {
 
   /** The queues that the step leads to, and on through those that only wait; the furthest first. */
   private List<String> onward(Collection<String> start, Function<String, Set<String>> step) {
-    Deque<String> found = new ArrayDeque<>();
-    Set<String> seen = new HashSet<>(start);
-    for (Queue<String> next = new ArrayDeque<>(start); !next.isEmpty(); ) {
-      for (String queue : step.apply(next.remove())) {
-        if (!isAccountedFor.test(queue) && seen.add(queue)) {
-          found.addFirst(queue);
-          next.addAll(queues.isWaiting(queue) ? List.of(queue) : List.of());
-        }
-      }
-    }
-    return List.copyOf(found);
+    return Chains.walk(start, step, isAccountedFor.negate().and(queues::isWaiting)).stream()
+        .filter(isAccountedFor.negate())
+        .toList();
   }
 }

@@ -3,11 +3,11 @@ package dev.hopover.migration.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.hopover.BadInputException;
+import dev.hopover.Words;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.config.RouteSection;
 import dev.hopover.config.Setting;
 import dev.hopover.migration.plan.Plan.QueueAccount;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.Settings;
 import dev.hopover.migration.topology.Topology;
 import dev.hopover.migration.topology.Topology.QueueSpec;
@@ -33,7 +33,7 @@ final class Planner {
   private final Topology topology;
   private final String tenant;
   private final Names routeNames;
-  private final Chains chains;
+
   private final Traits traits;
   private final Map<String, QueueAccount> accounts = new TreeMap<>();
 
@@ -41,8 +41,8 @@ final class Planner {
     this.topology = topology;
     this.tenant = tenant;
     this.routeNames = routeNames;
-    chains = new Chains(topology);
-    traits = new Traits(topology, chains);
+
+    traits = new Traits(topology);
   }
 
   void addTo(Plan plan) {
@@ -66,7 +66,7 @@ final class Planner {
             .toList();
     List<RouteDraft> routes =
         sharingMessages(services).stream()
-            .map(group -> new RouteDraft(group, topology, chains, tenant, routeNames))
+            .map(group -> new RouteDraft(group, topology, tenant, routeNames))
             .filter(this::loads)
             .toList();
     List<String> leftOut =
@@ -203,7 +203,7 @@ final class Planner {
         List<Remark> remarks = new ArrayList<>(common);
         remarks.addAll(service.remarks(member.getKey(), topology));
         if (topology.queue(member.getKey()).settings().has(Settings.DEAD_LETTER_EXCHANGE)
-            && chains.targets(member.getKey()).isEmpty()) {
+            && topology.chains().targets(member.getKey()).isEmpty()) {
           remarks.add(
               Remark.change(
                   "Its dead letters reach no queue, and are dropped. On Pulsar they are kept in the route's -DLQ topic."));
@@ -223,7 +223,7 @@ final class Planner {
       return Remark.direct(
           "It is one of the queues '%s', and gets a topic of its own. Taken for customers: %s.",
           family.name(),
-          Remark.some(
+          Words.some(
               family.members().values().stream()
                   .map(values -> values.getOrDefault(Template.CUSTOMER, ""))
                   .distinct()

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.hopover.Words;
 import dev.hopover.config.ExchangeType;
-import dev.hopover.migration.topology.Chains;
 import dev.hopover.migration.topology.Topology;
 import dev.hopover.migration.topology.Topology.QueueSpec;
 import java.time.Duration;
@@ -31,8 +30,7 @@ final class RouteDraft {
   private final Map<String, Object> rabbitmq = new LinkedHashMap<>();
   private final Map<String, Object> pulsar = new LinkedHashMap<>();
 
-  RouteDraft(
-      List<Service> services, Topology topology, Chains chains, String tenant, Names routeNames) {
+  RouteDraft(List<Service> services, Topology topology, String tenant, Names routeNames) {
     this.services = services;
     Service first = services.get(0);
     String queue = first.family().name().toString();
@@ -69,7 +67,7 @@ final class RouteDraft {
               "A single active consumer keeps the route's messages in order, so it is 'ordered': key-shared on Pulsar, with one consumer for each ordering key, and one for all messages without a key."));
     }
     boolean plugin = !first.exchange().isEmpty() && topology.exchange(first.example()).delays();
-    addTiming(new Timing(queues, chains, plugin), plugin);
+    addTiming(new Timing(queues, topology.chains(), plugin), plugin);
   }
 
   boolean isPerCustomer() {

@@ -2,6 +2,7 @@ package dev.hopover.migration.plan;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.hopover.Words;
 import dev.hopover.migration.topology.Intake;
 import dev.hopover.migration.topology.Topology;
 import dev.hopover.migration.topology.Topology.Binding;
@@ -101,7 +102,7 @@ record Service(
         remarks.add(
             Remark.change(
                 "It is reached through an exchange-to-exchange binding, by way of %s. Pulsar has none, so it subscribes to the traffic of '%s' itself. Whoever publishes to an exchange in between has to use this route too.",
-                Remark.some(
+                Words.some(
                     intake.via().stream().map(name -> family.generalise(queue, name)).toList()),
                 source));
       }

@@ -23,9 +23,9 @@ final class Traits {
   private final Chains chains;
   private final Set<String> alternates;
 
-  Traits(Topology topology, Chains chains) {
+  Traits(Topology topology) {
     this.topology = topology;
-    this.chains = chains;
+    chains = topology.chains();
     alternates =
         topology.exchangeNames().stream()
             .flatMap(name -> topology.exchange(name).settings().text("alternate-exchange").stream())

@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param behind those that have not been seen to use the new flags
  */
 public record Aftermath(
-    @Nullable List<Leftover> stranded, int publishers, List<Publisher> behind, List<String> notes) {
+    @Nullable List<Leftover> stranded,
+    int publishers,
+    List<RunningPublisher> behind,
+    List<String> notes) {
   private static final Duration WAIT = Duration.ofSeconds(3);
   private static final Duration POLL = Duration.ofMillis(300);
   private static final Duration TALKATIVE = Duration.ofSeconds(10);
@@ -28,7 +31,7 @@ public record Aftermath(
       throws InterruptedException {
     StoredFlags flags = FlagStore.of(config).load();
     List<String> notes = new ArrayList<>();
-    List<Publisher> publishers = List.of();
+    List<RunningPublisher> publishers = List.of();
     try {
       publishers = awaitPublishers(config, flags);
     } catch (HopoverException e) {
@@ -52,11 +55,11 @@ public record Aftermath(
   }
 
   /** Gives those that are running a moment to catch up. */
-  private static List<Publisher> awaitPublishers(Config config, StoredFlags flags)
+  private static List<RunningPublisher> awaitPublishers(Config config, StoredFlags flags)
       throws InterruptedException {
     Instant start = Instant.now();
     while (true) {
-      List<Publisher> publishers = Publisher.in(config, start);
+      List<RunningPublisher> publishers = RunningPublisher.in(config, start);
       if (Instant.now().isAfter(start.plus(WAIT))
           || publishers.stream()
               .noneMatch(

@@ -20,7 +20,6 @@ public record Leftover(
           case LOWER_BOUND -> "at least ";
           case ESTIMATE -> "about ";
         }
-        + Words.number(messages)
-        + (messages == 1 ? " message" : " messages");
+        + Words.count(messages, "message");
   }
 }

@@ -152,7 +152,7 @@ public record Overview(List<RouteRow> routes, List<CustomerRow> customers, List<
       obstacles.add("named customers not in pulsar: " + Words.number(notThere));
     }
     if (obstacles.isEmpty()) {
-      Publisher.in(config, Instant.now()).stream()
+      RunningPublisher.in(config, Instant.now()).stream()
           .filter(publisher -> !publisher.uses(stored))
           .forEach(
               publisher ->

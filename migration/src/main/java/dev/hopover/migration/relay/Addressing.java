@@ -27,10 +27,7 @@ public final class Addressing {
     keys =
         route.mirror().customerKey() != null
             ? List.of(route.mirror().customerKey())
-            : Stream.concat(
-                    Stream.ofNullable(route.rabbitmq().routingKey()),
-                    route.subscribers().stream()
-                        .flatMap(subscriber -> subscriber.bindings().stream()))
+            : route.routingKeys().stream()
                 .filter(key -> !key.variables().isEmpty())
                 .distinct()
                 .toList();

@@ -1,7 +1,5 @@
 package dev.hopover.migration.relay;
 
-import static java.util.Objects.requireNonNullElse;
-
 import dev.hopover.BadInputException;
 import dev.hopover.Stamp;
 import dev.hopover.brokers.Contents;
@@ -11,12 +9,12 @@ import org.jspecify.annotations.Nullable;
 
 public record PulsarParcel(Message<byte[]> message, @Nullable Stamp stamp) implements Parcel {
   PulsarParcel(Message<byte[]> message) {
-    this(message, Stamp.parse(message.getProperty(Stamp.HEADER)));
+    this(message, Contents.stampOf(message));
   }
 
   @Override
   public byte[] payload() {
-    return requireNonNullElse(message.getData(), new byte[0]);
+    return Contents.payloadOf(message);
   }
 
   @Override

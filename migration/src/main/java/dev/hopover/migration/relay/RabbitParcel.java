@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 public record RabbitParcel(Delivery delivery, @Nullable Stamp stamp) implements Parcel {
   RabbitParcel(Delivery delivery) {
-    this(delivery, Stamp.parse(Contents.header(delivery, Stamp.HEADER)));
+    this(delivery, Contents.stampOf(delivery));
   }
 
   /**

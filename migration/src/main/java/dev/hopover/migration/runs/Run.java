@@ -16,6 +16,7 @@ import dev.hopover.publisher.DualPublisher;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Selection;
+import dev.hopover.reports.Verdict;
 import dev.hopover.reports.render.Page;
 import dev.hopover.reports.render.ReportFiles;
 import java.nio.file.Path;
@@ -87,6 +88,10 @@ public final class Run {
       }
     }
     Report report = Comparison.report(config, Selection.ALL);
+    // After a pass, the next step is not on the run.
+    if (report.verdict() != Verdict.PASS) {
+      report = report.using(directory.resolve(RunFolder.CONFIG));
+    }
     return new Outcome(
         config, report, ReportFiles.write(Page.of(report, config), directory), heldBack);
   }
@@ -166,17 +171,17 @@ public final class Run {
                             ? ""
                             : " of " + Words.number(total),
                         consumed.get()));
-    Timeline timeline = new Timeline(config, scenario.flips(), progress);
+    FlipSchedule flips = new FlipSchedule(config, scenario.flips(), progress);
     Threads.Repeating ticker = Threads.repeat("progress", PROGRESS_INTERVAL, report);
-    try (timeline;
+    try (flips;
         ticker) {
       load.run();
       events.await();
       load.awaitConfirms();
     }
     report.run();
-    timeline.reportMissedFlips();
-    heldBack = timeline.heldBack();
+    flips.reportMissedFlips();
+    heldBack = flips.heldBack();
   }
 
   /** A failure here must cost neither the report nor the failure that ended the run. */

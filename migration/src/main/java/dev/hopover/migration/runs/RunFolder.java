@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /** A run's own configuration, flags and evidence. Only the brokers come from the user's file. */
 public final class RunFolder {
-  private static final String CONFIG = "hopover.yaml";
+  static final String CONFIG = "hopover.yaml";
   private static final List<String> STATE =
       List.of(CONFIG, "flags.properties", "flags.properties.history", "evidence");
   private static final List<String> REPORTS = List.of("report.html", "report.json", "report.hlog");

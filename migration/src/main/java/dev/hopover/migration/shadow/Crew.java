@@ -45,7 +45,7 @@ public final class Crew implements AutoCloseable {
     working.forEach(member -> member.consumer().stall(lane));
   }
 
-  public long acked() {
+  long acked() {
     return everStarted.stream().mapToLong(ShadowConsumer::acked).sum();
   }
 

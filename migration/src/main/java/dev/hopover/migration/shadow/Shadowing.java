@@ -50,12 +50,7 @@ public final class Shadowing implements AutoCloseable {
     try {
       sampler = new Sampler(config, pulsar, journal);
       sampler.sample(false);
-      if (!journal.flush()) {
-        throw new UnreachableException(
-            null,
-            "cannot write evidence into %s; free space or fix its permissions",
-            config.evidence());
-      }
+      journal.requireWritable();
     } catch (RuntimeException e) {
       journal.close();
       throw e;

@@ -8,7 +8,9 @@ import dev.hopover.migration.topology.Topology.QueueSpec;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -53,7 +55,7 @@ public final class Chains {
    */
   public record Wait(String end, @Nullable Duration time) {}
 
-  public Chains(Topology topology) {
+  Chains(Topology topology) {
     this.topology = topology;
     for (QueueSpec queue : topology.queues()) {
       targets.put(queue.name(), deadLetterTargets(queue));
@@ -92,15 +94,29 @@ public final class Chains {
 
   /** The delay and retry queues that lead to it, the furthest first. */
   public List<String> waitingFor(String queue) {
-    List<String> found = new ArrayList<>(List.of(queue));
-    Set<String> seen = new HashSet<>(found);
-    for (int i = 0; i < found.size(); i++) {
-      feeders(found.get(i)).stream()
-          .filter(feeder -> waiting.contains(feeder) && seen.add(feeder))
-          .forEach(found::add);
+    return walk(List.of(queue), this::feeders, waiting::contains).stream()
+        .filter(waiting::contains)
+        .toList();
+  }
+
+  /**
+   * The queues that the step leads to, and on through those that it may pass; the furthest first.
+   */
+  public static List<String> walk(
+      Collection<String> start, Function<String, Set<String>> step, Predicate<String> passable) {
+    Deque<String> found = new ArrayDeque<>();
+    Set<String> seen = new HashSet<>(start);
+    for (Queue<String> next = new ArrayDeque<>(start); !next.isEmpty(); ) {
+      for (String queue : step.apply(next.remove())) {
+        if (seen.add(queue)) {
+          found.addFirst(queue);
+          if (passable.test(queue)) {
+            next.add(queue);
+          }
+        }
+      }
     }
-    Collections.reverse(found);
-    return found.subList(0, found.size() - 1);
+    return List.copyOf(found);
   }
 
   /** Where a delay or retry queue's messages end up, and after how long. */

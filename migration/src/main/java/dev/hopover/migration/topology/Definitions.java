@@ -13,6 +13,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
 import dev.hopover.brokers.RabbitHttp;
+import dev.hopover.config.Config;
 import dev.hopover.evidence.ConsumerName;
 import dev.hopover.migration.topology.Policies.Policy;
 import dev.hopover.migration.topology.Topology.Binding;
@@ -92,6 +93,10 @@ public final class Definitions {
   }
 
   /** The configured virtual host. */
+  public static Topology fetch(Config config) {
+    return fetch(new RabbitHttp(config.rabbitmq()));
+  }
+
   public static Topology fetch(RabbitHttp http) {
     return fetch(http, http.vhost());
   }

@@ -25,10 +25,10 @@ public final class RouteQueues {
   private final NavigableMap<String, Subscriber> fitting = new TreeMap<>();
   private final Set<String> live = new TreeSet<>();
 
-  public RouteQueues(Config config, Route route, Topology topology, Chains chains) {
+  public RouteQueues(Config config, Route route, Topology topology) {
     this.route = route;
     this.topology = topology;
-    this.chains = chains;
+    chains = topology.chains();
     for (Subscriber subscriber : route.subscribers()) {
       Template name = subscriber.queue();
       if (name != null) {

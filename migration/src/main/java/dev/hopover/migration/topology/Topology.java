@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One virtual host's queues, exchanges and bindings, with its policies applied. Thread-safe. */
 public final class Topology {
@@ -30,6 +31,7 @@ public final class Topology {
   private final Map<String, List<Binding>> bySource;
   private final Map<List<Object>, List<Binding>> byDestination;
   private final Map<String, KeyIndex> indexes = new ConcurrentHashMap<>();
+  private @Nullable Chains chains;
 
   /**
    * A queue.
@@ -98,6 +100,13 @@ public final class Topology {
     return policies;
   }
 
+  public synchronized Chains chains() {
+    if (chains == null) {
+      chains = new Chains(this);
+    }
+    return chains;
+  }
+
   /** By name. */
   public Collection<QueueSpec> queues() {
     return queues.values();
@@ -143,7 +152,7 @@ public final class Topology {
     return byDestination.getOrDefault(List.of(queue, true), List.of());
   }
 
-  public List<Binding> bindingsInto(String exchange) {
+  List<Binding> bindingsInto(String exchange) {
     return byDestination.getOrDefault(List.of(exchange, false), List.of());
   }
 

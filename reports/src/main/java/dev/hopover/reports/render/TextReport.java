@@ -101,8 +101,7 @@ public final class TextReport {
                 .flatMap(Function.identity())
                 .toArray(String[]::new));
     for (Broker broker : Broker.values()) {
-      Counts counts =
-          broker == Broker.PULSAR ? report.totals().pulsar() : report.totals().rabbitmq();
+      Counts counts = report.totals().on(broker);
       List<String> row = new ArrayList<>(List.of(broker.toString()));
       columns.forEach(count -> row.add(cells.count(counts, count)));
       row.add(cells.lag(counts, counts.lagMillis().p50()));

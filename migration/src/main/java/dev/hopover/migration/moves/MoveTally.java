@@ -9,7 +9,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up a {@link MoveReport}. Thread-safe. */
-final class Tally {
+final class MoveTally {
   private final Map<List<String>, Source> sources = new LinkedHashMap<>();
   private final Map<List<String>, Refusal> refusals = new LinkedHashMap<>();
   private long moved;

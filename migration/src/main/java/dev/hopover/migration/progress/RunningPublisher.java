@@ -25,11 +25,11 @@ import java.util.Optional;
  * @param flags the version that it last said it uses
  * @param lastHeard an ISO-8601 instant
  */
-public record Publisher(String journal, String process, String flags, String lastHeard) {
+public record RunningPublisher(String journal, String process, String flags, String lastHeard) {
   /** A journal that has been silent for longer without an end is taken for a killed process's. */
   private static final Duration FORGOTTEN = Duration.ofHours(1);
 
-  static List<Publisher> in(Config config, Instant now) {
+  static List<RunningPublisher> in(Config config, Instant now) {
     Instant since = now.minus(FORGOTTEN);
     return StoredJournal.findAll(config.evidence()).stream()
         .filter(journal -> journal.origin() == Origin.of(config))
@@ -49,12 +49,12 @@ public record Publisher(String journal, String process, String flags, String las
     return Instant.parse(lastHeard).isAfter(time);
   }
 
-  private static Optional<Publisher> of(StoredJournal journal) {
+  private static Optional<RunningPublisher> of(StoredJournal journal) {
     Map<Class<?>, Event> latest = new HashMap<>();
     journal.read(event -> latest.put(event.getClass(), event));
     return latest.get(FlagsSeen.class) instanceof FlagsSeen seen && !latest.containsKey(Ended.class)
         ? Optional.of(
-            new Publisher(
+            new RunningPublisher(
                 HexFormat.of().toHexDigits(journal.id()),
                 seen.process(),
                 seen.version(),

@@ -30,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Makes a scenario's flips while its load runs, and tries again for those that a gate holds back.
  */
-final class Timeline implements AutoCloseable {
+final class FlipSchedule implements AutoCloseable {
   private static final Duration TICK = Duration.ofMillis(100);
   private static final Duration RETRY = Duration.ofSeconds(2);
 
@@ -44,11 +44,11 @@ final class Timeline implements AutoCloseable {
   private long retryNanos;
   private volatile @Nullable RuntimeException failure;
 
-  Timeline(Config config, List<Step> steps, Consumer<String> progress) {
+  FlipSchedule(Config config, List<Step> steps, Consumer<String> progress) {
     this.progress = progress;
     flipper = new Flipper(config, Clock.systemUTC());
     upcoming = new ConcurrentLinkedQueue<>(steps);
-    thread = Threads.repeat("timeline", TICK, this::tick);
+    thread = Threads.repeat("flips", TICK, this::tick);
   }
 
   /** The latest refusal of each customer who was never let through after it. */

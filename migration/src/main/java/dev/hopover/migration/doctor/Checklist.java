@@ -2,29 +2,22 @@ package dev.hopover.migration.doctor;
 
 import dev.hopover.BadInputException;
 import dev.hopover.HopoverException;
-import dev.hopover.Words;
 import dev.hopover.migration.doctor.Diagnosis.Result;
 import dev.hopover.migration.doctor.Diagnosis.Status;
-import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 
 /** Takes down what each check finds. */
-final class Chart {
-  private static final int NAMED = 3;
+final class Checklist {
 
   private final boolean fixing;
   private final Set<Result> results = new LinkedHashSet<>();
   private String check = "";
 
-  Chart(boolean fixing) {
+  Checklist(boolean fixing) {
     this.fixing = fixing;
-  }
-
-  static String some(Collection<String> names) {
-    return Words.some(names, NAMED);
   }
 
   /** One that cannot be made is no reason to skip the others, and does not pass. */

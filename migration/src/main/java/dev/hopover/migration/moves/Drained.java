@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The customers of one route whose messages a drain is to move: those asked for who are live on its
  * target.
  */
-record Movers(Route route, MoveOptions options, Broker to, Supplier<Flags> flags) {
+record Drained(Route route, MoveOptions options, Broker to, Supplier<Flags> flags) {
   static final String SHARED =
       "other customers share it; let it empty, or once they have all moved, drain with --all";
 

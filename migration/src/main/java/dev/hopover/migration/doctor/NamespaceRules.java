@@ -17,7 +17,7 @@ import org.apache.pulsar.common.policies.data.Policies;
  *
  * @param own whether it is the one for retries and dead letters
  */
-record Rules(
+record NamespaceRules(
     Route route,
     Role role,
     boolean own,

@@ -1,0 +1,149 @@
+package dev.hopover.migration.moves;
+
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ShutdownSignalException;
+import dev.hopover.BadInputException;
+import dev.hopover.Broker;
+import dev.hopover.HopoverException;
+import dev.hopover.brokers.ConfirmedChannel;
+import dev.hopover.brokers.Connections;
+import dev.hopover.brokers.Declarer;
+import dev.hopover.config.RabbitSettings;
+import dev.hopover.config.Route;
+import dev.hopover.migration.admin.Release;
+import dev.hopover.migration.relay.RabbitInlet;
+import dev.hopover.migration.relay.RabbitParcel;
+import dev.hopover.migration.topology.Topology.QueueSpec;
+import java.io.IOException;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the messages of RabbitMQ's queues for a {@link Mover}, where that cannot harm them. */
+final class QueueMover {
+  private static final int CLOSE_MILLIS = 5000;
+  private static final long DEFAULT_LIMIT_FROM_4_0 = 20;
+  private static final long MANY_RETURNS = 1_000_000;
+
+  private final RabbitSettings settings;
+  private final Mover mover;
+  private @Nullable Connection connection;
+  private @Nullable Declarer declarer;
+
+  QueueMover(RabbitSettings settings, Mover mover) {
+    this.settings = settings;
+    this.mover = mover;
+  }
+
+  /** The messages that no consumer has in hand. */
+  long ready(String queue) {
+    try {
+      if (declarer == null) {
+        declarer = new Declarer(connection());
+      }
+      return declarer.hasQueue(queue) ? declarer.channel().messageCount(queue) : 0;
+    } catch (IOException | ShutdownSignalException e) {
+      throw Mover.failure(queue, e);
+    }
+  }
+
+  void refuseUnlessEmpty(Route route, String queue, String reason) {
+    long ready = ready(queue);
+    if (ready > 0) {
+      mover.tally.refuse(route, queue, ready, reason);
+    }
+  }
+
+  /** For a subscriber's own queue, all of which is asked for. A dry run leaves it untouched. */
+  void empty(Route route, QueueSpec queue, Mover.Sorter<RabbitParcel> sorter)
+      throws InterruptedException {
+    long movable = movable(route, queue);
+    if (movable > 0 && mover.isDryRun()) {
+      mover.tally.moved(route, queue.name(), movable, false);
+    } else if (movable > 0) {
+      mover.attach(route, Broker.RABBITMQ);
+      consume(route, queue.name(), true, sorter, parcel -> Long.MAX_VALUE);
+    }
+  }
+
+  /** For a queue of which some may have to be given back, at the latest at the given time. */
+  void sift(
+      Route route,
+      QueueSpec queue,
+      Mover.Sorter<RabbitParcel> sorter,
+      ToLongFunction<RabbitParcel> giveBackAt)
+      throws InterruptedException {
+    if (movable(route, queue) > 0) {
+      consume(route, queue.name(), false, sorter, giveBackAt);
+    }
+  }
+
+  void close() {
+    if (connection != null) {
+      connection.abort(CLOSE_MILLIS);
+    }
+  }
+
+  /** Its ready messages, or none if it has to be refused. */
+  private long movable(Route route, QueueSpec queue) {
+    long ready = ready(queue.name());
+    String danger = ready == 0 ? null : dangerOfFetching(queue);
+    if (danger != null) {
+      mover.tally.refuse(route, queue.name(), ready, danger);
+    }
+    return danger == null ? ready : 0;
+  }
+
+  private @Nullable String dangerOfFetching(QueueSpec queue) {
+    if (queue.temporary()) {
+      return "it would be deleted when its consumer leaves";
+    }
+    if (queue.type().equals("stream")) {
+      return "it is a stream, from which nothing can be taken";
+    }
+    long limit = queue.type().equals("quorum") ? deliveryLimit(queue) : MANY_RETURNS;
+    return limit >= MANY_RETURNS
+        ? null
+        : "a move that fails would count towards its delivery limit of "
+            + limit
+            + ", past which RabbitMQ drops a message; lift the limit with a policy, or let its consumers finish";
+  }
+
+  /** A negative one is none. */
+  private long deliveryLimit(QueueSpec queue) {
+    if (queue.settings().has("delivery-limit")) {
+      return queue.settings().number("delivery-limit").orElse(MANY_RETURNS);
+    }
+    return Release.of(connection()).isAtLeast(4, 0, 0) ? DEFAULT_LIMIT_FROM_4_0 : MANY_RETURNS;
+  }
+
+  private void consume(
+      Route route,
+      String queue,
+      boolean live,
+      Mover.Sorter<RabbitParcel> sorter,
+      ToLongFunction<RabbitParcel> giveBackAt)
+      throws InterruptedException {
+    try (RabbitInlet inlet = RabbitInlet.scan(connection(), queue, mover.name, giveBackAt)) {
+      mover.move(new Mover.Source(route, Broker.RABBITMQ, queue, live), inlet, sorter);
+    } catch (BadInputException e) {
+      mover.tally.refuse(route, queue, null, String.valueOf(e.getMessage()));
+    } catch (IOException | ShutdownSignalException e) {
+      if (!(ConfirmedChannel.isRefusal(e.getCause())
+          && HopoverException.reason(e).contains("ACCESS_REFUSED"))) {
+        throw Mover.failure(queue, e);
+      }
+      mover.tally.refuse(
+          route,
+          queue,
+          null,
+          "RabbitMQ admits no consumer: it has an exclusive one, or the login may not read it");
+    }
+  }
+
+  private Connection connection() {
+    if (connection == null) {
+      connection = Connections.rabbitmq(settings, mover.name, socket -> {});
+    }
+    return connection;
+  }
+}

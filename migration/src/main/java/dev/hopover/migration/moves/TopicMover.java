@@ -1,0 +1,120 @@
+package dev.hopover.migration.moves;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.hopover.BadInputException;
+import dev.hopover.Broker;
+import dev.hopover.brokers.Connections;
+import dev.hopover.config.PulsarSettings;
+import dev.hopover.config.Route;
+import dev.hopover.migration.admin.PulsarAdministration;
+import dev.hopover.migration.relay.PulsarInlet;
+import dev.hopover.migration.relay.PulsarInlet.Mode;
+import dev.hopover.migration.relay.PulsarParcel;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.pulsar.client.api.PulsarClient;
+import org.apache.pulsar.client.api.SubscriptionType;
+import org.apache.pulsar.common.policies.data.SubscriptionStats;
+import org.jspecify.annotations.Nullable;
+
+/** Takes the messages of Pulsar's subscriptions for a {@link Mover}. */
+final class TopicMover {
+  final PulsarAdministration pulsar;
+
+  private final PulsarSettings settings;
+  private final Mover mover;
+  private @Nullable PulsarClient client;
+
+  TopicMover(PulsarSettings settings, Mover mover) {
+    this.settings = settings;
+    this.mover = mover;
+    pulsar = new PulsarAdministration(settings);
+  }
+
+  /** For one partition. With a null type it has the subscription to itself. */
+  void sift(
+      Route route,
+      String topic,
+      String subscription,
+      @Nullable SubscriptionType type,
+      Predicate<PulsarParcel> wanted,
+      Mover.Sorter<PulsarParcel> sorter)
+      throws InterruptedException {
+    if (client == null) {
+      client = Connections.pulsar(settings);
+    }
+    if (type != null) {
+      mover.attach(route, Broker.PULSAR);
+    }
+    PulsarInlet.Access access =
+        new PulsarInlet.Access(
+            topic,
+            subscription,
+            mover.isDryRun() ? Mode.LOOK : type == null ? Mode.ALONE : Mode.BESIDE_OTHERS,
+            requireNonNullElse(type, SubscriptionType.Exclusive),
+            mover.name);
+    String source = source(topic, subscription);
+    try (PulsarInlet inlet = new PulsarInlet(client, pulsar, access, wanted)) {
+      mover.move(new Mover.Source(route, Broker.PULSAR, source, type != null), inlet, sorter);
+    } catch (BadInputException e) {
+      mover.tally.refuse(route, source, null, String.valueOf(e.getMessage()));
+    } catch (IOException e) {
+      throw Mover.failure(source, e);
+    }
+  }
+
+  /** Names a subscription that still has more than its consumers have in hand. */
+  void refuseTheRest(Route route, String topic, String subscription) {
+    String source = source(topic, subscription);
+    if (!mover.isDryRun()
+        && !mover.tally.hasRefused(route, source)
+        && !having(
+                List.of(topic),
+                subscription,
+                left -> left.getMsgBacklog() > left.getUnackedMessages())
+            .isEmpty()) {
+      mover.tally.refuse(
+          route,
+          source,
+          null,
+          "Pulsar keeps some of its messages for the running consumers, or they are still coming; let those finish, or stop them and drain again");
+    }
+  }
+
+  /** Of the topics, those on which the subscription has a backlog. */
+  List<String> withBacklog(List<String> topics, String subscription) {
+    return having(topics, subscription, held -> held.getMsgBacklog() > 0);
+  }
+
+  void close() {
+    if (client != null) {
+      Connections.close(client);
+    }
+    pulsar.close();
+  }
+
+  private List<String> having(
+      List<String> topics, String subscription, Predicate<SubscriptionStats> condition) {
+    return pulsar
+        .callEach(
+            topics,
+            (admin, topic) ->
+                admin.topics().getStatsAsync(topic, PulsarAdministration.BACKLOG_STATISTICS))
+        .entrySet()
+        .stream()
+        .filter(
+            topic ->
+                Stream.ofNullable(topic.getValue().getSubscriptions().get(subscription))
+                    .anyMatch(condition))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  private static String source(String topic, String subscription) {
+    return topic + " (" + subscription + ")";
+  }
+}
