@@ -94,6 +94,8 @@ public final class Connections {
     ConnectionFactory factory = new ConnectionFactory();
     factory.setConnectionTimeout(TIMEOUT_MILLIS);
     factory.setRequestedHeartbeat(HEARTBEAT_SECONDS);
+    // The client would drop its connection at each delivery of a message over 64 MiB.
+    factory.setMaxInboundMessageBodySize(Integer.MAX_VALUE);
     factory.setThreadFactory(Threads.named("amqp"));
     if (settings.uri().getScheme().equals("amqps")) {
       // Left to setUri, some client versions trust any certificate.

@@ -36,7 +36,7 @@ public final class Declarer {
       throws IOException {
     int topLevel = ladder.steer(millis, headers);
     for (int level = levels.getOrDefault(ladder, 0); level <= topLevel; level++) {
-      ladder.declare(channel(), level);
+      ladder.declare(this, level);
       levels.put(ladder, level + 1);
     }
     return ladder.exchange(topLevel);

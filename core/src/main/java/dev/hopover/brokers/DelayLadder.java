@@ -1,7 +1,7 @@
 package dev.hopover.brokers;
 
-import com.rabbitmq.client.Channel;
 import dev.hopover.Role;
+import dev.hopover.config.RabbitRoute.QueueType;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.Map;
@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param prefix how the names of its queues and exchanges begin
  * @param target the exchange that gets a message when it is due
+ * @param type of a live ladder's queues
  */
-public record DelayLadder(String prefix, String target, Role role) {
+public record DelayLadder(String prefix, String target, Role role, QueueType type) {
   private static final String HEADER = "hopover-delay-";
   private static final long TICK_MILLIS = 100;
   private static final long SHADOW_RUNG_BYTES = 64 << 20;
@@ -51,24 +52,30 @@ public record DelayLadder(String prefix, String target, Role role) {
   }
 
   /** Declares one level, which needs those below it. */
-  void declare(Channel channel, int level) throws IOException {
-    channel.exchangeDeclare(
-        exchange(level),
-        "headers",
-        true,
-        false,
-        level == 0 ? Map.of() : Map.of("alternate-exchange", exchange(level - 1)));
+  void declare(Declarer declarer, int level) throws IOException {
+    declarer
+        .channel()
+        .exchangeDeclare(
+            exchange(level),
+            "headers",
+            true,
+            false,
+            level == 0 ? Map.of() : Map.of("alternate-exchange", exchange(level - 1)));
     // Only dead-lettering can reach the default exchange, so the last level has a queue for 0 too.
     for (int digit = level == 0 ? 0 : 1; digit < 10; digit++) {
       long ttl = digit * TICK_MILLIS * (long) Math.pow(10, level);
       Map<String, Object> arguments =
-          new HashMap<>(role == Role.SHADOW ? OwnQueues.bounded(SHADOW_RUNG_BYTES) : Map.of());
+          new HashMap<>(
+              role == Role.SHADOW
+                  ? OwnQueues.bounded(SHADOW_RUNG_BYTES)
+                  : OwnQueues.lossless(type));
       arguments.put("x-message-ttl", ttl);
       arguments.put("x-dead-letter-exchange", level == 0 ? target : exchange(level - 1));
       String queue = prefix + ttl + "ms";
-      channel.queueDeclare(queue, true, false, false, arguments);
-      channel.queueBind(
-          queue, exchange(level), "", Map.of(HEADER + level, Integer.toString(digit)));
+      declarer.queueIfMissing(queue, arguments);
+      declarer
+          .channel()
+          .queueBind(queue, exchange(level), "", Map.of(HEADER + level, Integer.toString(digit)));
     }
   }
 }

@@ -90,14 +90,16 @@ public final class OwnQueues {
     Template live = route.rabbitmq().exchange();
     String target =
         role == Role.SHADOW ? shadowExchange(route) : live == null ? byName() : live.toString();
-    return new DelayLadder(stem(route, role) + "/delay.", target, role);
+    return new DelayLadder(
+        stem(route, role) + "/delay.", target, role, route.rabbitmq().queueType());
   }
 
   /** Leads to one subscriber: a shadow copy by its headers, a live one by its queue's name. */
   public DelayLadder retryLadder(Route route, Role role) {
     return role == Role.SHADOW
         ? ladder(route, role)
-        : new DelayLadder(stem(route, role) + "/retry.", byName(), role);
+        : new DelayLadder(
+            stem(route, role) + "/retry.", byName(), role, route.rabbitmq().queueType());
   }
 
   /** Accepts the queues in which the route's copies wait for their due time or next attempt. */
@@ -136,7 +138,7 @@ public final class OwnQueues {
   /** For a live queue that Hopover declares. */
   Map<String, Object> liveArguments(Route route) {
     Map<String, Object> arguments = new HashMap<>(rehearsal ? sealed() : Map.of());
-    arguments.put("x-queue-type", Words.of(route.rabbitmq().queueType()));
+    arguments.putAll(lossless(route.rabbitmq().queueType()));
     Duration ttl = route.rabbitmq().ttl();
     if (ttl != null) {
       arguments.put("x-message-ttl", ttl.toMillis());
@@ -152,11 +154,7 @@ public final class OwnQueues {
     arguments.putAll(
         role == Role.SHADOW
             ? Map.of("x-overflow", "drop-head")
-            : Map.of("x-queue-type", Words.of(route.rabbitmq().queueType())));
-    if (role == Role.LIVE && route.rabbitmq().queueType() == QueueType.QUORUM) {
-      // A replay gives back what it does not take, and from 4.0 on 20 returns drop a message.
-      arguments.put("x-delivery-limit", Integer.MAX_VALUE);
-    }
+            : lossless(route.rabbitmq().queueType()));
     return arguments;
   }
 
@@ -170,6 +168,16 @@ public final class OwnQueues {
     arguments.put("x-max-length", Math.max(1, mirror.maxBytes() / SMALLEST_MESSAGE_BYTES));
     arguments.put("x-expires", Math.max(1, mirror.expiry().toMillis()));
     return arguments;
+  }
+
+  /**
+   * From RabbitMQ 4.0 on, a quorum queue drops a message that was returned 20 times, as by
+   * consumers that stop.
+   */
+  static Map<String, Object> lossless(QueueType type) {
+    return type == QueueType.QUORUM
+        ? Map.of("x-queue-type", "quorum", "x-delivery-limit", Integer.MAX_VALUE)
+        : Map.of("x-queue-type", "classic");
   }
 
   /** Kept on disk and refusing what does not fit, so that the publisher can count it as shed. */

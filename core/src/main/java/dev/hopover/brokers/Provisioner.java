@@ -74,9 +74,9 @@ public final class Provisioner {
   private CompletableFuture<Void> namespace(
       String name, Role role, @Nullable Duration ttl, @Nullable Duration retention) {
     Map<String, Object> policies = new HashMap<>(Map.of("properties", MADE_BY_HOPOVER));
-    if (ttl != null) {
-      policies.put("message_ttl_in_seconds", seconds(ttl));
-    }
+    // Zero, so that no default of the broker's drops what the route means to keep.
+    policies.put("message_ttl_in_seconds", ttl == null ? 0 : seconds(ttl));
+    policies.put("subscription_expiration_time_minutes", 0);
     if (retention != null) {
       policies.put(
           "retention_policies",

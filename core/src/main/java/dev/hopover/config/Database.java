@@ -11,6 +11,8 @@ public record Database(String url) {
   private static final String FORM =
       "(jdbc:)?postgres(ql)?://(?:([^:@/?]*)(?::([^@/?]*))?@)?([^@/?]+/[^@/?]+)(?:\\?(.*))?";
 
+  private static final String LOOPBACK = "(localhost|127(\\.\\d+){3}|\\[::1])(:\\d+)?/.*";
+
   static boolean isMeant(String text) {
     return text.startsWith("jdbc:") || text.contains("://");
   }
@@ -28,6 +30,10 @@ public record Database(String url) {
     Optional.ofNullable(form.group(4))
         .ifPresent(password -> query.add("password=" + inQuery(password)));
     Optional.ofNullable(form.group(6)).ifPresent(query::add);
+    // The driver would take any server for the database, and give it the password.
+    if (!form.group(5).matches(LOOPBACK) && !query.toString().matches(".*[?&]ssl(mode)?=.*")) {
+      query.add("sslmode=verify-full");
+    }
     Database database = new Database("jdbc:postgresql://" + form.group(5) + query);
     if (text.matches(".*%(?!\\p{XDigit}{2}).*")) {
       // The driver would log the whole address.

@@ -235,7 +235,7 @@ final class PostgresFlagStore implements FlagStore {
   private UnreachableException unusable(Exception cause) {
     return new UnreachableException(
         cause,
-        "cannot use the flag store %s (%s); check that it runs, the login and its privileges",
+        "cannot use the flag store %s (%s); check that it runs, the login, its privileges and sslmode",
         database,
         HopoverException.reason(cause));
   }

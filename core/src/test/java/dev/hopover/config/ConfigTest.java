@@ -183,4 +183,17 @@ class ConfigTest {
     Files.writeString(directory.resolve("password"), PASSWORD + "\r\n");
     return Config.load(Files.writeString(directory.resolve("hopover.yaml"), text));
   }
+
+  @ParameterizedTest
+  @CsvSource({
+    "db.example/flags, ?sslmode=verify-full",
+    "db.example/flags?sslmode=disable, ''",
+    "127.0.0.1.example/flags, ?sslmode=verify-full",
+    "127.0.0.1:5432/flags, ''",
+    "localhost/flags, ''"
+  })
+  void aDatabaseOnAnotherHostIsVerifiedUnlessItsAddressSaysOtherwise(String address, String added) {
+    assertThat(Database.parse("postgresql://" + address).url())
+        .isEqualTo("jdbc:postgresql://" + address + added);
+  }
 }

@@ -211,10 +211,11 @@ final class Outbox {
     if (fault.passing()) {
       breaker.failed();
     }
-    // Nobody waits for a shadow copy, so without this its faults would show only in the report.
-    if (role == Role.SHADOW && causesLogged.add(fault.cause())) {
+    // Nobody waits for a shadow copy, and an application may ignore a live one's future.
+    if (causesLogged.add(fault.cause())) {
       LOG.warn(
-          "A shadow copy to {} was not confirmed: {}. The evidence counts any more like it.",
+          "A {} copy to {} was not confirmed: {}. The evidence counts any more like it.",
+          Words.of(role),
           broker,
           fault.explanation());
     }

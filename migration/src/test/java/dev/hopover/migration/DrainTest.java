@@ -45,6 +45,7 @@ import org.apache.pulsar.client.api.PulsarClient;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Drain and replay, with real consumers at the far end. */
 @SuppressWarnings("try") // Consumers are only held.
@@ -53,9 +54,16 @@ class DrainTest extends OnDeployment {
 
   private final Queue<Incoming> handled = new ConcurrentLinkedQueue<>();
 
-  @Test
-  void movesOneCustomerThereAndBackWithItsIdsAndDueTimes() throws Exception {
-    deploy(Stage.RABBITMQ, "max-delay: 1d, batching: true, " + ANY_LAG);
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "queue-type: classic",
+        "queue-type: quorum, exchange: ROUTE, routing-key: '{customer}'"
+      })
+  void movesOneCustomerThereAndBackWithItsIdsAndDueTimes(String rabbitmq) throws Exception {
+    deploy(
+        Stage.RABBITMQ,
+        "rabbitmq: { " + rabbitmq + " }, max-delay: 1d, batching: true, " + ANY_LAG);
     Instant due = Instant.now().plus(HOUR).truncatedTo(ChronoUnit.MILLIS);
     List<String> ids = publish("acme", 300, message -> message.header("n", 7));
     publish("acme", 20, message -> message.deliverAt(due));

@@ -363,6 +363,54 @@ class DualConsumerTest extends OnDeployment {
   }
 
   @Test
+  void theApplicationsDeadLettersAreLeftAloneWithNoSetting() throws Exception {
+    deploy(Stage.RABBITMQ, "");
+    try (Application app = new Application(deployment);
+        DualConsumer consumer = subscribed(consumer(handled::add))) {
+      // Made first, as a dead-letter queue is, and so taken for a customer's until the other comes.
+      app.queue("ROUTE.acme.dlq");
+      await().until(() -> app.channel.consumerCount(app.named("ROUTE.acme.dlq")) == 1);
+      deployment.publish(1, "acme");
+      awaitHandled(1);
+      app.publish(1, "", "ROUTE.acme.dlq");
+
+      assertThat(app.channel.consumerCount(app.named("ROUTE.acme.dlq"))).isZero();
+      assertThat(app.ready("ROUTE.acme.dlq")).isOne();
+    }
+  }
+
+  @Test
+  void whatHopoverCreatesKeepsItsMessagesWhateverTheBrokersDefaults() throws Exception {
+    deploy(Stage.RABBITMQ, "rabbitmq: { queue-type: quorum }, max-delay: 1s");
+    try (Application app = new Application(deployment);
+        DualPublisher publisher = DualPublisher.open(deployment.file)) {
+      publisher
+          .publish(Message.to(deployment.route, "acme").delay(Duration.ofMillis(900)).build())
+          .join();
+      String queue = app.named("ROUTE.acme");
+      await().until(() -> app.ready(queue) == 1);
+      // As by consumers that stop. RabbitMQ 4 gives up after 20.
+      for (int returns = 0; returns < 25; returns++) {
+        try (Channel stopping = app.channel.getConnection().createChannel()) {
+          await().pollDelay(Duration.ZERO).until(() -> stopping.basicGet(queue, false) != null);
+        }
+      }
+
+      assertThat(List.of(queue, "hopover.live.ROUTE/delay.0ms"))
+          .allSatisfy(
+              name ->
+                  assertThat(app.about(name).getArguments())
+                      .containsEntry("x-queue-type", "quorum")
+                      .containsKey("x-delivery-limit"));
+    }
+    var policies =
+        deployment.pulsar.call(
+            admin -> admin.namespaces().getPoliciesAsync("public/" + deployment.route));
+    assertThat(policies.message_ttl_in_seconds).isZero();
+    assertThat(policies.subscription_expiration_time_minutes).isZero();
+  }
+
+  @Test
   void anotherServicesQueueWhoseNameFitsKeepsItsMessages() throws Exception {
     deploy(
         Stage.RABBITMQ,

@@ -1,5 +1,6 @@
 package dev.hopover.consumer;
 
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,7 +28,7 @@ final class BusyQueues {
             .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
             .limit(count)
             .map(Map.Entry::getKey)
-            .collect(Collectors.toSet());
+            .collect(Collectors.toCollection(HashSet::new));
     scores.replaceAll((queue, score) -> score * DECAY);
     scores.values().removeIf(score -> score < FORGOTTEN);
     return busiest;

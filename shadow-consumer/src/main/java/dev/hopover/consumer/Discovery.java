@@ -8,6 +8,7 @@ import dev.hopover.Complaint;
 import dev.hopover.HopoverException;
 import dev.hopover.Lane;
 import dev.hopover.UnreachableException;
+import dev.hopover.Words;
 import dev.hopover.brokers.LiveQueues;
 import dev.hopover.brokers.PulsarHttp;
 import dev.hopover.brokers.RabbitHttp;
@@ -18,12 +19,19 @@ import dev.hopover.names.NamespaceTemplate;
 import dev.hopover.names.Template;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Finds a production consumer's queues and namespaces as they appear. Thread-safe. */
 final class Discovery implements Places {
+  private static final Logger LOG = LoggerFactory.getLogger(DualConsumer.class);
   private static final Duration SHORTEST_REST = Duration.ofMillis(900);
   private static final Duration REST_PER_QUEUE = Duration.ofMillis(1);
 
@@ -31,6 +39,8 @@ final class Discovery implements Places {
   private final PulsarHttp pulsar;
   private final @Nullable Supplier<? extends Collection<String>> queueNames;
   private final Complaint complaint = new Complaint(Discovery.class);
+  private final boolean namesAreGiven;
+  private final Set<String> passedOver = ConcurrentHashMap.newKeySet();
   private @Nullable Collection<String> known;
   private long askAgainNanos;
 
@@ -38,6 +48,7 @@ final class Discovery implements Places {
   Discovery(Config config, @Nullable Supplier<? extends Collection<String>> queueNames) {
     this.config = config;
     pulsar = new PulsarHttp(config.pulsar());
+    namesAreGiven = queueNames != null;
     this.queueNames =
         queueNames == null && config.rabbitmq().management() != null
             ? new RabbitHttp(config.rabbitmq())::queueNames
@@ -70,9 +81,21 @@ final class Discovery implements Places {
     }
     Subscriber subscriber = route.subscriber(lane.subscriber());
     Template queue = requireNonNull(subscriber.queue());
-    return queue.variables().isEmpty()
-        ? List.of(queue.toString())
-        : allQueues().stream().filter(LiveQueues.of(config, route, subscriber)).toList();
+    if (queue.variables().isEmpty()) {
+      return List.of(queue.toString());
+    }
+    Set<String> fitting =
+        allQueues().stream()
+            .filter(LiveQueues.of(config, route, subscriber))
+            .collect(Collectors.toCollection(LinkedHashSet::new));
+    Set<String> aside = namesAreGiven ? Set.of() : SideQueues.among(fitting, queue);
+    if (passedOver.addAll(aside)) {
+      LOG.warn(
+          "Leaving {} alone, which look like dead-letter, retry or delay queues. If they are, add them to rabbitmq.ignore. If not, give the builder the queues' names.",
+          Words.printable(Words.some(aside)));
+    }
+    fitting.removeAll(aside);
+    return fitting;
   }
 
   /** While they cannot be listed, the known ones are still consumed, also after a reconnect. */

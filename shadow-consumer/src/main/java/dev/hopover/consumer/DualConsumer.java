@@ -152,7 +152,10 @@ public final class DualConsumer implements AutoCloseable {
       return this;
     }
 
-    /** Lists RabbitMQ's queues in place of its management API. It is asked about every second. */
+    /**
+     * Lists RabbitMQ's queues in place of its management API, and all that fit a route are taken.
+     * It is asked about every second.
+     */
     public Builder queues(Supplier<? extends Collection<String>> names) {
       queues = names;
       return this;

@@ -14,7 +14,7 @@ import dev.hopover.brokers.Declarer;
 import dev.hopover.brokers.OwnQueues;
 import dev.hopover.brokers.RabbitAcks;
 import java.io.IOException;
-import java.util.Collection;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -64,10 +64,11 @@ final class RabbitSource implements Source {
   public void follow(Sink sink) {
     try {
       Session open = connected();
-      Collection<String> queues =
+      Set<String> queues =
           lane.role() == Role.LIVE
-              ? setup.places().get()
-              : List.of(own.shadowQueue(setup.route(), lane.subscriber()));
+              ? new LinkedHashSet<>(setup.places().get())
+              : Set.of(own.shadowQueue(setup.route(), lane.subscriber()));
+      cancel(open, consumed, queue -> !queues.contains(queue));
       List<String> added = queues.stream().filter(queue -> !consumed.containsKey(queue)).toList();
       if (lane.role() == Role.SHADOW && !added.isEmpty()) {
         own.declareShadow(open.channel(), setup.route());
@@ -86,6 +87,7 @@ final class RabbitSource implements Source {
           consumed,
           sink);
       Set<String> busiest = busy.busiest(crowded ? Math.max(1, setup.budget() / workers) : 0);
+      busiest.retainAll(queues);
       cancel(open, boosted, queue -> !busiest.contains(queue));
       consume(
           open,

@@ -61,7 +61,7 @@ final class RabbitChecks {
       RouteQueues queues = new RouteQueues(config, route, topology);
       if (!queues.lookalikes().isEmpty()) {
         checklist.problem(
-            "%s look like delay or dead-letter queues, but fit a queue of %s, whose consumers would take their messages."
+            "%s look like delay or dead-letter queues, but fit a queue of %s, whose consumers may take their messages."
                 .formatted(Words.some(queues.lookalikes()), route.name()),
             "List them under the route's rabbitmq.ignore.");
       }
@@ -149,7 +149,12 @@ final class RabbitChecks {
 
   private void ladder(DelayLadder ladder, Duration longest, BiConsumer<String, String> report) {
     Settings settings =
-        topology.policies().onQueue(ladder.prefix() + "1000ms", "classic", Map.of());
+        topology
+            .policies()
+            .onQueue(
+                ladder.prefix() + "1000ms",
+                ladder.role() == Role.LIVE ? Words.of(ladder.type()) : "classic",
+                Map.of());
     Stream.concat(DROPPING.stream(), Stream.of(Settings.TTL, Settings.DEAD_LETTER_KEY))
         .filter(settings::has)
         .filter(

@@ -117,6 +117,8 @@ final class TestDestinations {
       rabbitmq.declareQueue(
           delayQueue.render(values),
           Map.of(
+              "x-queue-type",
+              "classic",
               "x-queue-mode",
               "lazy",
               "x-dead-letter-exchange",
