@@ -1,6 +1,8 @@
 package dev.hopover.flags;
 
 import dev.hopover.BadInputException;
+import dev.hopover.HopoverException;
+import dev.hopover.UnreachableException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeSet;
@@ -67,13 +69,29 @@ final class Features {
 
   private static String parameter(@Nullable FeatureState index, String parameter) {
     String version = index == null ? null : index.getParameter("version");
-    if (index == null || version == null || index.getParameter(parameter) == null) {
+    if (version != null && version.matches("\\d+") && !version.equals(FORMAT)) {
+      throw new NewerFormat(version);
+    }
+    if (index == null || !FORMAT.equals(version) || index.getParameter(parameter) == null) {
       throw new BadInputException("it is empty, cut off or not a Hopover flag store");
     }
-    if (!version.equals(FORMAT)) {
-      throw new BadInputException(
-          "it has format %s, and this Hopover reads format %s; upgrade Hopover", version, FORMAT);
-    }
     return index.getParameter(parameter);
+  }
+
+  static UnreachableException unreadable(Object store, Exception cause) {
+    return new UnreachableException(
+        cause,
+        "cannot read the flag store %s (%s); %s",
+        store,
+        HopoverException.reason(cause),
+        cause instanceof NewerFormat ? "upgrade Hopover" : "restore it from a backup");
+  }
+
+  private static final class NewerFormat extends IllegalArgumentException {
+    private static final long serialVersionUID = 1L;
+
+    NewerFormat(String version) {
+      super("it has format " + version + ", and this Hopover reads format " + FORMAT);
+    }
   }
 }

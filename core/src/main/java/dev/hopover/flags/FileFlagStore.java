@@ -113,11 +113,7 @@ final class FileFlagStore implements FlagStore {
               ? "restore it from a backup, or from a publisher's flags.snapshot"
               : "check the path, or if nobody has moved yet, run 'hopover flags init'");
     } catch (IOException | BadInputException | IllegalArgumentException e) {
-      throw new UnreachableException(
-          e,
-          "cannot read the flag store %s (%s); restore it from a backup",
-          file,
-          HopoverException.reason(e));
+      throw Features.unreadable(file, e);
     }
   }
 

@@ -149,11 +149,7 @@ final class PostgresFlagStore implements FlagStore {
     try {
       return Features.read(session.repository, last);
     } catch (BadInputException | IllegalArgumentException e) {
-      throw new UnreachableException(
-          e,
-          "cannot read the flag store %s (%s); restore it from a backup",
-          database,
-          HopoverException.reason(e));
+      throw Features.unreadable(database, e);
     }
   }
 

@@ -44,6 +44,8 @@ class StoredFlagsTest {
             "null shadow 12.5% false");
 
     Files.writeString(file, Files.readString(file).replace("version=1", "version=2"));
-    assertThatThrownBy(store::read).hasMessageContaining("format 2");
+    assertThatThrownBy(store::read)
+        .hasMessageContaining("format 2")
+        .hasMessageEndingWith("upgrade Hopover");
   }
 }

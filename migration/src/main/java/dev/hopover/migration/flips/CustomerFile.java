@@ -58,8 +58,8 @@ public final class CustomerFile {
         && filled.stream()
             .allMatch(line -> line.replaceAll("\"[^\"]*\"", "").matches(".*[,;\t].*"))) {
       throw new BadInputException(
-          "%s has several columns; keep only the customers', or put each name in double quotes",
-          file);
+          "%s:%d: the file has several columns; keep only the customers', or put each name in double quotes",
+          file, lines.indexOf(filled.get(0)) + 1);
     }
     return IntStream.range(0, lines.size())
         .filter(i -> !lines.get(i).isEmpty())

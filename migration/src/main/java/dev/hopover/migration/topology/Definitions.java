@@ -2,16 +2,11 @@ package dev.hopover.migration.topology;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.core.StreamReadConstraints;
-import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.hopover.BadInputException;
-import dev.hopover.HopoverException;
 import dev.hopover.brokers.RabbitHttp;
 import dev.hopover.config.Config;
 import dev.hopover.evidence.ConsumerName;
@@ -19,15 +14,13 @@ import dev.hopover.migration.topology.Policies.Policy;
 import dev.hopover.migration.topology.Topology.Binding;
 import dev.hopover.migration.topology.Topology.ExchangeSpec;
 import dev.hopover.migration.topology.Topology.QueueSpec;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Collectors;
@@ -38,30 +31,22 @@ import java.util.stream.Stream;
  * parameter's URI.
  */
 public final class Definitions {
-  private static final int MAX_BYTES = 256 << 20;
-  private static final ObjectMapper JSON =
-      new ObjectMapper(
-          JsonFactory.builder()
-              .streamReadConstraints(
-                  StreamReadConstraints.builder()
-                      .maxDocumentLength(MAX_BYTES)
-                      .maxNestingDepth(100)
-                      .build())
-              .build());
+  private static final ObjectMapper JSON = new ObjectMapper();
   private static final List<String> LISTS =
       List.of("queues", "exchanges", "bindings", "policies", "parameters");
 
-  private final String source;
+  private final Function<JsonNode, String> placeOf;
   private final JsonNode root;
   private final Map<String, Map<String, List<JsonNode>>> byVhost = new TreeMap<>();
 
-  private Definitions(String source, JsonNode root, String usualVhost) {
-    this.source = source;
+  private Definitions(Function<JsonNode, String> placeOf, JsonNode root, String usualVhost) {
+    this.placeOf = placeOf;
     this.root = root;
     for (String list : LISTS) {
       if (root.hasNonNull(list) && !root.get(list).isArray()) {
         throw new BadInputException(
-            "%s: '%s' is not a list; export the definitions again", source, list);
+            "%s: '%s' is not a list; export the definitions again",
+            placeOf.apply(root.get(list)), list);
       }
       for (JsonNode item : root.path(list)) {
         byVhost
@@ -77,7 +62,8 @@ public final class Definitions {
 
   /** One for each virtual host. A dash stands for standard input. */
   public static List<Topology> read(Path file) {
-    JsonNode root = parse(file);
+    DefinitionsFile export = new DefinitionsFile(file);
+    JsonNode root = export.root;
     if (LISTS.stream().noneMatch(root::has) && !root.has("rabbit_version")) {
       throw new BadInputException(
           "%s is not a definitions export; make one with 'rabbitmqctl export_definitions FILE'",
@@ -86,7 +72,7 @@ public final class Definitions {
     // One host's export names it on nothing, or before 4.0 on its policies alone.
     List<String> named = root.findValuesAsText("vhost").stream().distinct().toList();
     return new Definitions(
-            file.toString(),
+            export::placeOf,
             root,
             root.path("original_vhost_name").asText(named.size() == 1 ? named.get(0) : "/"))
         .topologies();
@@ -141,27 +127,7 @@ public final class Definitions {
           .put("name", policy.path("name").asText())
           .set("value", policy);
     }
-    return new Definitions("RabbitMQ's management API", root, vhost).topologies().get(0);
-  }
-
-  private static JsonNode parse(Path file) {
-    try (InputStream in = file.toString().equals("-") ? System.in : Files.newInputStream(file)) {
-      if (file.toFile().length() > MAX_BYTES) {
-        throw new StreamConstraintsException("too long");
-      }
-      return JSON.readTree(in);
-    } catch (StreamConstraintsException e) {
-      throw new BadInputException(
-          "%s is over the limit of 256 MiB or 100 levels; export one virtual host at a time", file);
-    } catch (JsonProcessingException e) {
-      // Not its message, which may quote a password's hash.
-      throw new BadInputException(
-          "%s:%d: not valid JSON in UTF-8, at column %d; export the definitions again",
-          file, e.getLocation().getLineNr(), e.getLocation().getColumnNr());
-    } catch (IOException e) {
-      throw new BadInputException(
-          "cannot read %s (%s); check the path", file, HopoverException.reason(e));
-    }
+    return new Definitions(item -> "RabbitMQ's management API", root, vhost).topologies().get(0);
   }
 
   private List<Topology> topologies() {
@@ -252,7 +218,7 @@ public final class Definitions {
     } catch (PatternSyntaxException e) {
       throw new BadInputException(
           "%s: cannot read the pattern of the policy '%s' (%s); write it in a plainer way",
-          source, name, e.getDescription());
+          placeOf.apply(item), name, e.getDescription());
     }
   }
 
@@ -263,7 +229,7 @@ public final class Definitions {
   private String text(JsonNode item, String field, String kind) {
     if (!item.hasNonNull(field) || !item.get(field).isValueNode()) {
       throw new BadInputException(
-          "%s: a %s has no '%s'; export the definitions again", source, kind, field);
+          "%s: a %s has no '%s'; export the definitions again", placeOf.apply(item), kind, field);
     }
     return item.get(field).asText();
   }

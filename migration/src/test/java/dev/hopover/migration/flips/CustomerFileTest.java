@@ -48,7 +48,7 @@ class CustomerFileTest {
       value = {
         "ISO-8859-1|Müller|UTF-8",
         "UTF-16LE|acme|:1: it is not text",
-        "UTF-8|acme,12\\nbeta,7|several columns",
+        "UTF-8|\\nacme,12\\nbeta,7|:2: the file has several columns",
         "UTF-8|\\n|names no customer"
       })
   void aFileThatWouldNameTheWrongCustomersIsRefused(String charset, String text, String complaint) {

@@ -166,11 +166,12 @@ class PlanTest {
           """
       {"users":[{"password_hash":s3cret}]} | :1: not valid JSON
       {"name":"a package"}                 | not a definitions export
-      {"queues":{}}                        | 'queues' is not a list
-      {"queues":[{"durable":true}]}        | a queue has no 'name'
+      {"queues":{}}                        | :1: 'queues' is not a list
+      {"queues":[{"name":"a"},\\n{}]}      | :2: a queue has no 'name'
+      ``                                   | not a definitions export
       """)
   void namesWhatIsWrongWithAFile(String content, String cause) throws IOException {
-    Path file = Files.writeString(directory.resolve("bad.json"), content);
+    Path file = Files.writeString(directory.resolve("bad.json"), content.translateEscapes());
     assertThatThrownBy(() -> Definitions.read(file))
         .isInstanceOf(BadInputException.class)
         .hasMessageContaining(cause)
