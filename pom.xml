@@ -296,6 +296,10 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                  <include>docs/example/src/**/*.java</include>
+                </includes>
                 <googleJavaFormat>
                   <version>${formatter.version}</version>
                 </googleJavaFormat>

@@ -50,6 +50,9 @@ class WithBrokersTest {
                 .json()
                 .get("customers"))
         .hasSize(3);
+    assertThat(shell.run("report", "-c", "my demo/hopover.yaml").exits(1).out())
+        .contains(
+            "hopover trace --customer planted-fault --outcome lost --broker pulsar --config='my demo/hopover.yaml'");
     List<String> lost =
         shell
             .run(

@@ -80,7 +80,8 @@ class MirrorTest extends OnDeployment {
     assertThat(Deployment.row(report, "acme").pulsar().get(Count.DELIVERED)).isEqualTo(20);
     assertThat(report.totals().pulsar().get(Count.CORRUPT)).isZero();
     assertThat(report.findings())
-        .anyMatch(finding -> finding.what().contains("Delays are untested"));
+        .filteredOn(finding -> finding.what().contains("Delays are untested"))
+        .hasSize(1);
     FlipOutcome outcome =
         new Flipper(deployment.config, Clock.systemUTC())
             .set(List.of("acme"), new FlipRequest(Stage.CUTOVER, null, "test", "", Set.of()));

@@ -16,7 +16,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 
-/** Ack-only consumers that simulate each route's work and record what arrives. Thread-safe. */
+/**
+ * Ack-only consumers that simulate each route's work and record what arrives. Thread-safe.
+ *
+ * @hidden It is what the commands run, and no part of the API.
+ */
+@SuppressWarnings("InvalidBlockTag") // Error Prone does not know that a type can be hidden.
 public final class ShadowConsumer implements AutoCloseable {
   private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
 

@@ -1,0 +1,80 @@
+package dev.hopover.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.hopover.sandbox.Endpoints;
+import dev.hopover.sandbox.junit.SharedSandbox;
+import example.EmailService;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The service of docs/migration.md, taken to Pulsar and back through the gates. */
+@Timeout(300)
+@ExtendWith(SharedSandbox.class)
+class ExampleServiceTest {
+  private static final String CUSTOMER = "a/b,007";
+
+  @TempDir Path directory;
+
+  @Test
+  void everyMailIsHandledOnceOnTheWayThereAndBack(Endpoints endpoints) throws Exception {
+    SandboxConfig.write(
+        directory.resolve("hopover.yaml"),
+        endpoints,
+        """
+
+        routes:
+          email:
+            rabbitmq: { queue: "example.{customer}", declare: true }
+            pulsar: { topic: "public/example/{customer}", subscription: email-service }
+            gates: { min-messages: 20, p99-lag: 1m }
+        """);
+    Shell shell = new Shell(directory);
+    shell.run("doctor", "--fix");
+    shell.run("flags", "set", CUSTOMER, "shadow").exits(0);
+    Shell.Running shadow = shell.start("shadow");
+    Shell.Running service = shell.start(EmailService.class, CUSTOMER);
+    try {
+      awaitMails(service, "RabbitMQ");
+      shell.run("flags", "set", CUSTOMER, "cutover").exits(0);
+      awaitMails(service, "Pulsar");
+      shell.run("flags", "set", CUSTOMER, "pulsar").exits(0);
+      shell.run("flags", "rollback", CUSTOMER).exits(0);
+      awaitMails(service, "RabbitMQ");
+    } finally {
+      for (Shell.Running each : List.of(service, shadow)) {
+        each.process().destroy();
+        each.finish();
+      }
+    }
+
+    List<String> mails =
+        Files.readAllLines(service.out()).stream().map(line -> line.split(" from ", 2)[0]).toList();
+    assertThat(mails)
+        .containsExactlyInAnyOrderElementsOf(
+            IntStream.rangeClosed(1, mails.size())
+                .mapToObj(n -> CUSTOMER + ": mail " + n)
+                .toList());
+  }
+
+  private static void awaitMails(Shell.Running service, String broker) throws Exception {
+    int before = Files.readAllLines(service.out()).size();
+    await()
+        .atMost(Duration.ofSeconds(90))
+        .until(
+            () ->
+                Files.readAllLines(service.out()).stream()
+                        .skip(before)
+                        .filter(line -> line.endsWith(broker))
+                        .count()
+                    >= 40);
+  }
+}
