@@ -22,6 +22,12 @@
     <dependency>
       <groupId>org.togglz</groupId>
       <artifactId>togglz-core</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.awaitility</groupId>
+          <artifactId>awaitility</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.postgresql</groupId>
@@ -32,7 +38,6 @@
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>${micrometer.version}</version>
     </dependency>
     <dependency>
       <groupId>org.yaml</groupId>
@@ -50,6 +55,12 @@
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <!-- Named here, or an application would get Pulsar's older one, on which Jackson does not start. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.23</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
