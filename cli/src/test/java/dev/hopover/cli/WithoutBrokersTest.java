@@ -58,6 +58,7 @@ class WithoutBrokersTest {
         "run stedy --out out | 2 | neither a file nor a built-in scenario",
         "run steady --out out --rate fast | 2 | --rate: 'fast' is not a whole number",
         "run steady --out out --messages 600 --rate 100 --duration 2s | 2 | only 200 of 600 messages fit",
+        "run steady --out out --rate 1000000 --duration 1d | 2 | are over the limit of 10,000,000,000",
         "run steady | 2 | needs a SCENARIO and --out DIR",
         "run steady --healthy --out out | 2 | has no healthy twin",
         "trace | 2 | give either an ID alone, or --outcome",

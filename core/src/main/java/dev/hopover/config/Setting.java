@@ -1,9 +1,7 @@
 package dev.hopover.config;
 
 import dev.hopover.BadInputException;
-import dev.hopover.HopoverException;
-import java.io.IOException;
-import java.io.InputStream;
+import dev.hopover.TextFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,25 +19,20 @@ import java.util.function.Supplier;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions;
-import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.Mark;
-import org.yaml.snakeyaml.error.MarkedYAMLException;
-import org.yaml.snakeyaml.error.YAMLException;
 import org.yaml.snakeyaml.nodes.MappingNode;
 import org.yaml.snakeyaml.nodes.Node;
 import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
-import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /**
  * A place in a YAML or JSON file, which may be empty. Values stay text, so {@code 007} and {@code
  * no} are what was typed, and every error names the file, the line and the key.
  */
 public final class Setting {
-  private static final int MAX_CHARACTERS = 16 << 20;
 
   private final String source;
   private final String path;
@@ -54,30 +47,11 @@ public final class Setting {
   }
 
   public static Setting read(Path file) {
-    try (InputStream in = Files.newInputStream(file)) {
-      return read(file.toString(), in);
-    } catch (IOException e) {
-      throw new BadInputException(
-          "cannot read %s (%s); check the path", file, HopoverException.reason(e));
-    }
+    return read(file.toString(), () -> Files.newInputStream(file));
   }
 
-  public static Setting read(String source, InputStream in) {
-    LoaderOptions options = new LoaderOptions();
-    options.setMergeOnCompose(true);
-    options.setCodePointLimit(MAX_CHARACTERS);
-    options.setMaxAliasesForCollections(10_000);
-    try {
-      return new Setting(source, "", 1, new Yaml(options).compose(new UnicodeReader(in)));
-    } catch (MarkedYAMLException e) {
-      // The exception's own message quotes the line, which may hold a password.
-      throw new BadInputException(
-          "%s:%d: not valid YAML: %s; indent with spaces, and quote values that hold { or }",
-          source, e.getProblemMark().getLine() + 1, e.getProblem());
-    } catch (YAMLException e) {
-      throw new BadInputException(
-          "%s is not readable as YAML in UTF-8: %s", source, HopoverException.reason(e));
-    }
+  public static Setting read(String source, TextFile.Opener opener) {
+    return new Setting(source, "", 1, YamlFile.parse(source, opener));
   }
 
   public static Setting of(String source, Map<String, ?> settings) {
@@ -132,8 +106,13 @@ public final class Setting {
   public Map<String, Setting> entries() {
     Map<String, Setting> entries = new LinkedHashMap<>();
     if (node instanceof MappingNode mapping) {
+      List<Setting> inherited = new ArrayList<>();
       for (NodeTuple tuple : mapping.getValue()) {
         int keyLine = lineOf(tuple.getKeyNode());
+        if (tuple.getKeyNode().getTag().equals(Tag.MERGE)) {
+          inherited.addAll(new Setting(source, path, keyLine, tuple.getValueNode()).items());
+          continue;
+        }
         String key = new Setting(source, path, keyLine, tuple.getKeyNode()).text();
         Setting value =
             child(
@@ -144,6 +123,7 @@ public final class Setting {
           throw value.error("the key appears twice; keep one");
         }
       }
+      inherited.forEach(base -> base.entries().forEach(entries::putIfAbsent));
     } else if (node != null && !node.getTag().equals(Tag.NULL)) {
       throw error("expected keys with values, as in 'key: value'");
     }

@@ -236,6 +236,6 @@ pulsar: { service: "%s", admin: "%s" }
   private Setting yaml(String keys) {
     return Setting.read(
         "test",
-        new ByteArrayInputStream(("{" + keys + "}").replace("ROUTE", route).getBytes(UTF_8)));
+        () -> new ByteArrayInputStream(("{" + keys + "}").replace("ROUTE", route).getBytes(UTF_8)));
   }
 }

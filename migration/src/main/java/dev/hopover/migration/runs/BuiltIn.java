@@ -3,9 +3,6 @@ package dev.hopover.migration.runs;
 import static java.util.Objects.requireNonNull;
 
 import dev.hopover.config.Setting;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.List;
 
 /** A scenario that comes with Hopover. A drill produces a known fault, and has a healthy twin. */
@@ -43,10 +40,7 @@ public record BuiltIn(String name, boolean drill, boolean ownSandbox, String des
   }
 
   static Setting read(String name) {
-    try (InputStream in = BuiltIn.class.getResourceAsStream(name + ".yaml")) {
-      return Setting.read(name, requireNonNull(in));
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Setting.read(
+        name, () -> requireNonNull(BuiltIn.class.getResourceAsStream(name + ".yaml")));
   }
 }

@@ -85,6 +85,11 @@ public record Scenario(
             "only %,d of %,d messages fit in %s at that rate; leave out --rate or --duration",
             fitting, messages, Words.of(duration));
       }
+      if (messages == null && fitting > ScenarioFile.MAX_MESSAGES) {
+        throw new BadInputException(
+            "%,d messages are over the limit of %,d; lower the rate or the duration",
+            fitting, ScenarioFile.MAX_MESSAGES);
+      }
       return new Pace(requireNonNullElse(messages, fitting), rate, null);
     }
 

@@ -29,13 +29,16 @@ class CustomerFileTest {
         mark
             + String.join(
                 lineEnd.translateEscapes(),
+                "sep=,",
+                "# Wave 1, from billing",
                 "Customer ID",
+                "\"\"",
                 "acme",
                 "",
                 " Müller\t",
                 "Smith, Jones",
                 "\"say \"\"hi\"\", Inc\"",
-                "#1",
+                "\"#1\"",
                 "");
 
     assertThat(read(text.getBytes(Charset.forName(charset))))
@@ -49,6 +52,9 @@ class CustomerFileTest {
         "ISO-8859-1|Müller|UTF-8",
         "UTF-16LE|acme|:1: it is not text",
         "UTF-8|\\nacme,12\\nbeta,7|:2: the file has several columns",
+        "UTF-8|Wave 1\\nacme,12\\nbeta,7|:2: the file has several columns",
+        "UTF-8|acme\\n#beta|:2: this could be a name or a comment",
+        "UTF-8|\"acme\\nltd\"|:1: the line does not end with its closing quote",
         "UTF-8|\\n|names no customer"
       })
   void aFileThatWouldNameTheWrongCustomersIsRefused(String charset, String text, String complaint) {
