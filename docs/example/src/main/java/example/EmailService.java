@@ -8,7 +8,10 @@ import dev.hopover.consumer.Incoming;
 import dev.hopover.publisher.DualPublisher;
 import dev.hopover.publisher.Message;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 
 /** Publishes ten mails a second for each customer that it is given, and prints those it handles. */
 public final class EmailService {
@@ -19,24 +22,33 @@ public final class EmailService {
     DualPublisher publisher = DualPublisher.builder(config).open();
     DualConsumer consumer =
         DualConsumer.builder(config).handle("email", EmailService::send).start();
+    CountDownLatch stop = new CountDownLatch(1);
+    CompletableFuture<Boolean> closed = new CompletableFuture<>();
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread(
                 () -> {
-                  consumer.close();
-                  publisher.close();
+                  stop.countDown();
+                  closed.join();
                 }));
 
-    for (long mail = 1; ; mail++) {
-      for (String customer : customers) {
-        byte[] text = ("mail " + mail).getBytes(UTF_8);
-        try {
-          publisher.publish(Message.to("email", customer).payload(text).build()).join();
-        } catch (CompletionException e) {
-          System.err.println("Not confirmed: " + e.getCause().getMessage());
+    try (publisher;
+        consumer) {
+      for (long mail = 1; !stop.await(100, TimeUnit.MILLISECONDS); mail++) {
+        for (String customer : customers) {
+          publish(publisher, customer, "mail " + mail);
         }
       }
-      Thread.sleep(100);
+    } finally {
+      closed.complete(true);
+    }
+  }
+
+  private static void publish(DualPublisher publisher, String customer, String text) {
+    try {
+      publisher.publish(Message.to("email", customer).payload(text.getBytes(UTF_8)).build()).join();
+    } catch (CompletionException e) {
+      System.err.println("Not confirmed: " + e.getCause().getMessage());
     }
   }
 

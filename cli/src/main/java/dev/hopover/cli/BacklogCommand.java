@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "backlog",
     description = "Count the messages that wait on the routes, or on any Pulsar topics.",
-    footer = "%nExample: hopover backlog --topic orders --subscription billing --max-messages 5000")
+    footer = "%nExample: hopover backlog --topic orders --max-messages 5000")
 final class BacklogCommand extends Subcommand {
   private static final long MAX_READ_LIMIT = 10_000_000;
 

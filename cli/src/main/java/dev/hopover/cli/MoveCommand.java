@@ -27,7 +27,9 @@ abstract class MoveCommand extends Subcommand {
   @Option(names = "--customer", paramLabel = "C", description = "Only this customer's messages.")
   @Nullable String customer;
 
-  @Option(names = "--all", description = "Every customer's.")
+  @Option(
+      names = "--all",
+      description = "Every customer's; a drain leaves those who have not moved.")
   boolean all;
 
   @Option(names = "--route", paramLabel = "R", description = "Only this route (default: all).")

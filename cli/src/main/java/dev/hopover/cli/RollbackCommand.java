@@ -60,7 +60,8 @@ final class RollbackCommand extends FlipCommand {
                           left.amount(),
                           requireNonNullElse(left.customer(), "shared topics"),
                           left.route())));
-      lines.add("Keep the Pulsar consumers running until they have taken these.");
+      lines.add(
+          "Let Pulsar's consumers take these, or bring them back with 'hopover drain --to rabbitmq'.");
     }
     lines.addAll(
         some(

@@ -44,9 +44,9 @@ class ExampleServiceTest {
     Shell.Running service = shell.start(EmailService.class, CUSTOMER);
     try {
       awaitMails(service, "RabbitMQ");
-      shell.run("flags", "set", CUSTOMER, "cutover").exits(0);
+      advanceOnEvidence(shell, "cutover");
       awaitMails(service, "Pulsar");
-      shell.run("flags", "set", CUSTOMER, "pulsar").exits(0);
+      advanceOnEvidence(shell, "pulsar");
       shell.run("flags", "rollback", CUSTOMER).exits(0);
       awaitMails(service, "RabbitMQ");
     } finally {
@@ -63,6 +63,14 @@ class ExampleServiceTest {
             IntStream.rangeClosed(1, mails.size())
                 .mapToObj(n -> CUSTOMER + ": mail " + n)
                 .toList());
+  }
+
+  /** The gates go by the shadow's journal, which trails the mails. */
+  private static void advanceOnEvidence(Shell shell, String stage) throws Exception {
+    await()
+        .atMost(Duration.ofSeconds(90))
+        .untilAsserted(() -> shell.run("flags", "set", CUSTOMER, stage, "--dry-run").exits(0));
+    shell.run("flags", "set", CUSTOMER, stage).exits(0);
   }
 
   private static void awaitMails(Shell.Running service, String broker) throws Exception {

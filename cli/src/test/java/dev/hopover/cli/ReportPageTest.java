@@ -246,7 +246,8 @@ class ReportPageTest {
         directory.resolve("empty.yaml"), "{ brokers: hopover.yaml, evidence: none, flags: none }");
     shell.run("report", "-c", "empty.yaml", "--out", "empty").exits(3);
     tab.open(directory.resolve("empty/report.html").toUri().toString());
-    assertThat(tab.texts("#command")).containsExactly("hopover flags set CUSTOMER shadow");
+    assertThat(tab.texts("#command"))
+        .containsExactly("hopover flags set CUSTOMER shadow --config empty.yaml");
   }
 
   @Test

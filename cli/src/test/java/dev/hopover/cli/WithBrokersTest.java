@@ -43,13 +43,13 @@ class WithBrokersTest {
             directory.toRealPath().resolve("my demo/report.html").toString());
     assertThat(shell.run("flags", "history", "-c", "my demo/hopover.yaml").out())
         .doesNotContain("forced");
-    assertThat(
-            shell
-                .run("report", "-c", "my demo/hopover.yaml", "--customer", "customer-01", "--json")
-                .exits(0)
-                .json()
-                .get("customers"))
-        .hasSize(3);
+    JsonNode passed =
+        shell
+            .run("report", "-c", "my demo/hopover.yaml", "--customer", "customer-01", "--json")
+            .exits(0)
+            .json();
+    assertThat(passed.get("customers")).hasSize(3);
+    assertThat(passed.at("/next/command").asText()).isEqualTo("hopover flags set CUSTOMER shadow");
     assertThat(shell.run("report", "-c", "my demo/hopover.yaml").exits(1).out())
         .contains(
             "hopover trace --customer planted-fault --outcome lost --broker pulsar --config='my demo/hopover.yaml'");

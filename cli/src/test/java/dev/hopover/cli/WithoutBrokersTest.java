@@ -196,6 +196,11 @@ class WithoutBrokersTest {
       CommandLine command = commands.remove();
       assertThat(command.getUsageMessage())
           .containsPattern("(?s)Examples?:.*" + command.getCommandSpec().qualifiedName());
+      // Wrapped, an example cannot be pasted.
+      String footer = String.join("%n", command.getCommandSpec().usageMessage().footer());
+      assertThat(command.getUsageMessage().lines())
+          .containsAll(
+              footer.formatted().lines().filter(line -> line.contains("hopover ")).toList());
       commands.addAll(command.getSubcommands().values());
     }
   }

@@ -109,7 +109,9 @@ class DoctorTest extends OnDeployment {
             line -> assertThat(line).contains("not created on first use"),
             line -> assertThat(line).contains("Delayed delivery is off", "set-delayed-delivery"),
             line -> assertThat(line).contains("may deliver 5 s early"),
-            line -> assertThat(line).contains("TTL of 10 min", "up to 1 h", "set-message-ttl"),
+            line ->
+                assertThat(line)
+                    .contains("TTL of 10 min", "up to 1 h", "set-message-ttl", "--messageTTL 0"),
             line -> assertThat(line).contains("evicts", "set-backlog-quota"));
     assertThat(
             deployment.pulsar.<Integer>call(

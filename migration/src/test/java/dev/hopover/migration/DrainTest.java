@@ -37,6 +37,7 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -403,8 +404,21 @@ class DrainTest extends OnDeployment {
     assertThat(replay(options(null, true), Instant.EPOCH, Instant.MAX).moved()).isEqualTo(6);
     assertThat(replay(options(null, false), Instant.EPOCH, before).moved()).isZero();
     assertThat(replay(options(null, false), Instant.now(), Instant.MAX).moved()).isZero();
-    assertThat(replay(options(null, false), before, Instant.MAX, ids.get(1), "invoice-7").moved())
+    List<String> notes = new CopyOnWriteArrayList<>();
+    assertThat(
+            new Replay(
+                    deployment.config,
+                    options(null, false),
+                    Set.of(ids.get(1), "invoice-7", "invoice-8"),
+                    null,
+                    before,
+                    Instant.MAX)
+                .run(notes::add)
+                .moved())
         .isEqualTo(2);
+    assertThat(notes)
+        .filteredOn(note -> note.contains("the ID"))
+        .containsExactly("None of these dead letters has the ID 'invoice-8'.");
     assertThat(replay(options("acme", false), before, Instant.MAX).moved()).isEqualTo(2);
     assertThat(replay(options(null, false), before, Instant.MAX).moved()).isEqualTo(2);
     try (DualConsumer fixed = consume(Deployment.SUBSCRIPTION, handled::add)) {
@@ -495,9 +509,9 @@ class DrainTest extends OnDeployment {
         .run(line -> {});
   }
 
-  private MoveReport replay(MoveOptions options, Instant since, Instant until, String... ids)
+  private MoveReport replay(MoveOptions options, Instant since, Instant until)
       throws InterruptedException {
-    return new Replay(deployment.config, options, Set.of(ids), null, since, until).run(line -> {});
+    return new Replay(deployment.config, options, Set.of(), null, since, until).run(line -> {});
   }
 
   private static List<Long> figures(MoveReport report) {

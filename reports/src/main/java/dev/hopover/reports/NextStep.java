@@ -28,6 +28,9 @@ public record NextStep(String what, String command) {
           "Publish through the library, which tests delays too and can cut over, and report again",
           "hopover report");
 
+  private static final NextStep AFTER_REHEARSAL =
+      new NextStep("Shadow a real customer", SHADOW_SOMEONE);
+
   static NextStep after(
       List<CustomerResult> rows, Verdict verdict, boolean rehearsal, Duration window) {
 
@@ -44,7 +47,7 @@ public record NextStep(String what, String command) {
     }
     if (verdict == Verdict.PASS) {
       return rehearsal
-          ? new NextStep("Shadow a real customer", SHADOW_SOMEONE)
+          ? AFTER_REHEARSAL
           : onward(Collections.min(deciding, Comparator.comparing(CustomerResult::stage)));
     }
     for (Count count : verdict == Verdict.FAIL ? TRACEABLE : List.of(Count.UNVERIFIED)) {
@@ -52,7 +55,7 @@ public record NextStep(String what, String command) {
           Collections.max(deciding, Comparator.comparingLong(row -> row.pulsar().get(count)));
       if (worst.pulsar().get(count) > 0 && worst.pulsar().observed()) {
         return new NextStep(
-            "List the " + count.label() + " messages of the customer who has most",
+            "List the messages behind '" + count.label() + "' for the customer who has most",
             "hopover trace --customer"
                 + argument(worst.customer())
                 + " --outcome "
@@ -61,17 +64,21 @@ public record NextStep(String what, String command) {
                 + since);
       }
     }
+    String ifKept = rehearsal ? " (after a run with --keep)" : "";
     return verdict == Verdict.FAIL
         ? new NextStep(
-            "See what waits, and whether it drains",
+            "See what waits, and whether it drains" + ifKept,
             "hopover backlog --route " + deciding.get(0).route())
         : new NextStep(
-            "Keep the shadow consumers running, and report again after more traffic",
+            rehearsal
+                ? "Run it for longer, or consume what is left and report again" + ifKept
+                : "Keep the shadow consumers running, and report again after more traffic",
             "hopover shadow");
   }
 
+  /** A real customer is not in a run's configuration. */
   NextStep using(Path configFile) {
-    return configFile.equals(Path.of("hopover.yaml"))
+    return configFile.equals(Path.of("hopover.yaml")) || equals(AFTER_REHEARSAL)
         ? this
         : new NextStep(what, command + " --config" + argument(configFile.toString()));
   }

@@ -72,7 +72,9 @@ final class Outage implements Watch {
                     unverified == 0 ? "" : ", " + Words.number(unverified) + " unverified",
                     Words.count(harm.get(Count.DUPLICATES), "duplicate")),
             "The broker restarted, or the network to it failed"
-                + (broker == Broker.PULSAR ? ", or a topic moved to another broker." : "."),
+                + (broker == Broker.PULSAR
+                    ? ", or a topic moved to another broker, or a subscription was reset, as a first cutover can do to its new topic."
+                    : "."),
             harm.get(Count.FAILED, Count.UNKNOWN) == 0
                 ? "If it was not planned, look in the broker's log for that time."
                 : "Send live messages again whose future failed; in cutover, RabbitMQ took those that never reached Pulsar. An unknown one may be stored, so send it again only if consumers skip ids that they have handled."));

@@ -175,7 +175,8 @@ final class RouteComparison {
         pulsar.hasCopies()
             ? judgement.reasons()
             : List.of(
-                judgement.reasons().get(0) + " (no copy went to Pulsar; set the stage to shadow)");
+                judgement.reasons().get(0)
+                    + " (no copy went to Pulsar; that takes traffic in shadow)");
     judged.add(
         new CustomerResult(
             ledger.customer,

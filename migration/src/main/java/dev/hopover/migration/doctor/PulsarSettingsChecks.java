@@ -151,7 +151,9 @@ final class PulsarSettingsChecks {
     for (NamespaceRules rules : namespaces()) {
       Duration ttl = rules.ttl();
       Duration declared = rules.own() ? null : config.namespaceTtl(rules.route(), rules.role());
-      String fix = "Change it with pulsar-admin namespaces set-message-ttl " + rules.namespace();
+      String fix =
+          "Change it with pulsar-admin namespaces set-message-ttl %s --messageTTL %d"
+              .formatted(rules.namespace(), declared == null ? 0 : Provisioner.seconds(declared));
       if (!ttl.isZero() && ttl.compareTo(rules.longestWait()) <= 0) {
         checklist.problem(
             "%s has a TTL of %s, which runs from publishing, and %s delays by up to %s: such messages are lost."

@@ -3,15 +3,18 @@ package dev.hopover.migration.moves;
 import dev.hopover.config.Route;
 import dev.hopover.migration.moves.MoveReport.Refusal;
 import dev.hopover.migration.moves.MoveReport.Source;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Adds up a {@link MoveReport}. Thread-safe. */
 final class MoveTally {
   private final Map<List<String>, Source> sources = new LinkedHashMap<>();
   private final Map<List<String>, Refusal> refusals = new LinkedHashMap<>();
+  private final Set<String> metIds = new HashSet<>();
   private long moved;
 
   synchronized void moved(Route route, String source, long count, boolean delayed) {
@@ -46,6 +49,15 @@ final class MoveTally {
     return refusals.values().stream()
         .anyMatch(
             refusal -> refusal.route().equals(route.name()) && refusal.source().equals(source));
+  }
+
+  /** Notes an ID that was asked for. */
+  synchronized void met(String id) {
+    metIds.add(id);
+  }
+
+  synchronized boolean hasMet(String id) {
+    return metIds.contains(id);
   }
 
   synchronized long moved() {

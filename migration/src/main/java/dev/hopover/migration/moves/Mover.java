@@ -70,9 +70,9 @@ final class Mover implements AutoCloseable {
             () ->
                 progress.accept(
                     Words.printable(
-                        "%s messages %s%s"
+                        "%s %s%s"
                             .formatted(
-                                Words.number(tally.moved()),
+                                Words.count(tally.moved(), "message"),
                                 options.dryRun() ? "found" : "moved",
                                 current.isEmpty() ? "" : "; now at " + current))));
   }

@@ -9,6 +9,7 @@ import dev.hopover.Lane;
 import dev.hopover.Role;
 import dev.hopover.Stage;
 import dev.hopover.Stamp;
+import dev.hopover.Words;
 import dev.hopover.brokers.Connections;
 import dev.hopover.brokers.Contents;
 import dev.hopover.brokers.OwnQueues;
@@ -30,6 +31,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.ObjectUtils;
 import org.apache.commons.lang3.math.NumberUtils;
 import org.jspecify.annotations.Nullable;
@@ -76,6 +78,13 @@ public record Replay(
           fromTopics(route, flags, mover);
         }
       }
+      ids.stream()
+          .filter(id -> !mover.tally.hasMet(id))
+          .sorted()
+          .forEach(
+              id ->
+                  progress.accept(
+                      "None of these dead letters has the ID '" + Words.printable(id) + "'."));
       return mover.tally.report(options.dryRun());
     }
   }
@@ -111,6 +120,7 @@ public record Replay(
             queues.topology.queue(queue),
             parcel ->
                 consign(
+                    mover,
                     route,
                     flags,
                     parcel,
@@ -173,6 +183,7 @@ public record Replay(
             }
             Subscriber subscriber = queues.subscriberOf(death.queue());
             return consign(
+                mover,
                 queues.route,
                 flags,
                 parcel,
@@ -207,6 +218,7 @@ public record Replay(
             parcel -> true,
             parcel ->
                 consign(
+                    mover,
                     route,
                     flags,
                     parcel,
@@ -218,6 +230,7 @@ public record Replay(
   }
 
   private @Nullable Consignment consign(
+      Mover mover,
       Route route,
       Flags flags,
       Parcel parcel,
@@ -228,9 +241,10 @@ public record Replay(
     if (!options.includes(customer)
         || deadAt < since.toEpochMilli()
         || deadAt > until.toEpochMilli()
-        || !hasWantedId(parcel)) {
+        || !(ids.isEmpty() || idsOf(parcel).anyMatch(ids::contains))) {
       return null;
     }
+    idsOf(parcel).filter(ids::contains).forEach(mover.tally::met);
     RouteStages stages = flags.route(route.name());
     return Consignment.of(
             route,
@@ -242,10 +256,10 @@ public record Replay(
         .afresh();
   }
 
-  private boolean hasWantedId(Parcel parcel) {
+  private static Stream<String> idsOf(Parcel parcel) {
     Stamp stamp = parcel.stamp();
-    return ids.isEmpty()
-        || (stamp != null && !stamp.isAdopted() && ids.contains(stamp.messageId()))
-        || ids.contains(requireNonNullElse(parcel.contents().properties().getMessageId(), ""));
+    return Stream.concat(
+        stamp == null || stamp.isAdopted() ? Stream.empty() : Stream.of(stamp.messageId()),
+        Stream.ofNullable(parcel.contents().properties().getMessageId()));
   }
 }

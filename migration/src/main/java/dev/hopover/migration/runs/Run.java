@@ -16,7 +16,6 @@ import dev.hopover.publisher.DualPublisher;
 import dev.hopover.reports.Comparison;
 import dev.hopover.reports.Report;
 import dev.hopover.reports.Selection;
-import dev.hopover.reports.Verdict;
 import dev.hopover.reports.render.Page;
 import dev.hopover.reports.render.ReportFiles;
 import java.nio.file.Path;
@@ -87,11 +86,8 @@ public final class Run {
         }
       }
     }
-    Report report = Comparison.report(config, Selection.ALL);
-    // After a pass, the next step is not on the run.
-    if (report.verdict() != Verdict.PASS) {
-      report = report.using(directory.resolve(RunFolder.CONFIG));
-    }
+    Report report =
+        Comparison.report(config, Selection.ALL).using(directory.resolve(RunFolder.CONFIG));
     return new Outcome(
         config, report, ReportFiles.write(Page.of(report, config), directory), heldBack);
   }
