@@ -238,13 +238,14 @@ public record Replay(
       String subscriber,
       long deadAt) {
     String customer = Consignment.customerOf(route, parcel, values);
+    List<String> askedFor = idsOf(parcel).filter(ids::contains).toList();
     if (!options.includes(customer)
         || deadAt < since.toEpochMilli()
         || deadAt > until.toEpochMilli()
-        || !(ids.isEmpty() || idsOf(parcel).anyMatch(ids::contains))) {
+        || (!ids.isEmpty() && askedFor.isEmpty())) {
       return null;
     }
-    idsOf(parcel).filter(ids::contains).forEach(mover.tally::met);
+    askedFor.forEach(mover.tally::met);
     RouteStages stages = flags.route(route.name());
     return Consignment.of(
             route,
