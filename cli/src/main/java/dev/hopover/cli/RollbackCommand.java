@@ -61,7 +61,7 @@ final class RollbackCommand extends FlipCommand {
                           requireNonNullElse(left.customer(), "shared topics"),
                           left.route())));
       lines.add(
-          "Let Pulsar's consumers take these, or bring them back with 'hopover drain --to rabbitmq'.");
+          "Let Pulsar's consumers take these, or bring them back with 'hopover drain CUSTOMER --to rabbitmq'.");
     }
     lines.addAll(
         some(

@@ -120,6 +120,17 @@ class DoctorTest extends OnDeployment {
   }
 
   @Test
+  void theFixForExpiringSubscriptionsNamesTheNamespace() throws Exception {
+    deploy(Stage.CUTOVER, "max-delay: 1h");
+    String live = "public/" + deployment.route;
+    deployment.pulsar.call(
+        admin -> admin.namespaces().setSubscriptionExpirationTimeAsync(live, 60));
+
+    assertThat(found(Doctor.examine(deployment.config, false), Status.WARNING))
+        .anyMatch(line -> line.contains("set-subscription-expiration-time " + live + " -t 0"));
+  }
+
+  @Test
   void findsEachWayFromAShadowToProduction() throws Exception {
     deploy(Stage.CUTOVER, "max-delay: 1h");
     deployment.publish(1, "acme");

@@ -151,9 +151,10 @@ final class PulsarSettingsChecks {
     for (NamespaceRules rules : namespaces()) {
       Duration ttl = rules.ttl();
       Duration declared = rules.own() ? null : config.namespaceTtl(rules.route(), rules.role());
+      int expectedSeconds = declared == null ? 0 : Provisioner.seconds(declared);
       String fix =
           "Change it with pulsar-admin namespaces set-message-ttl %s --messageTTL %d"
-              .formatted(rules.namespace(), declared == null ? 0 : Provisioner.seconds(declared));
+              .formatted(rules.namespace(), expectedSeconds);
       if (!ttl.isZero() && ttl.compareTo(rules.longestWait()) <= 0) {
         checklist.problem(
             "%s has a TTL of %s, which runs from publishing, and %s delays by up to %s: such messages are lost."
@@ -163,8 +164,7 @@ final class PulsarSettingsChecks {
                     rules.route().name(),
                     Words.of(rules.longestWait())),
             fix + ".");
-      } else if (rules.role() == Role.LIVE
-          && ttl.toSeconds() != (declared == null ? 0 : Provisioner.seconds(declared))) {
+      } else if (rules.role() == Role.LIVE && ttl.toSeconds() != expectedSeconds) {
         checklist.warning(
             "%s has %s, and %s expects %s."
                 .formatted(
@@ -179,7 +179,8 @@ final class PulsarSettingsChecks {
             "In "
                 + rules.namespace()
                 + ", a subscription without consumers expires, with all that it holds.",
-            "Remove that with pulsar-admin namespaces set-subscription-expiration-time -t 0.");
+            "Remove that with pulsar-admin namespaces set-subscription-expiration-time %s -t 0."
+                .formatted(rules.namespace()));
       }
     }
   }
